@@ -1,0 +1,3 @@
+from nilpy_smith.cli import main
+
+main()

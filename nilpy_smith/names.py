@@ -1,0 +1,39 @@
+"""Fresh names, plain or hostile."""
+
+from collections.abc import Container
+
+from nilpy_smith.dice import Dice
+
+_HOSTILE = {
+    "name.pascal": (
+        "hi lo result length high low inc dec pos begin end var string integer div mod nil exit "
+        "write new free create destroy unit uses record case then until to of text real odd "
+        "succ pred double single boolean char word byte shl xor array const halt sqr insert"
+    ).split(),
+    # Builtins that no operation or template uses, so shadowing one changes nothing else.
+    "name.builtin": ["id", "hash", "ascii", "slice", "complex", "memoryview", "frozenset", "dir"],
+}
+NAME_FEATURES = (*_HOSTILE, "name.case-twin")
+_HOSTILE_SHARE = 0.3
+
+
+class Names:
+    """Hands out names that are unique in one program."""
+
+    def __init__(self, dice: Dice, features: Container[str]) -> None:
+        self._dice = dice
+        self._styles = [style for style in NAME_FEATURES if style in features]
+        self._taken: list[str] = []
+
+    def fresh(self, hint: str) -> str:
+        name = self._hostile() if self._styles and self._dice.chance(_HOSTILE_SHARE) else ""
+        if not name or name in self._taken:
+            name = f"{hint[0]}{len(self._taken) + 1}"
+        self._taken.append(name)
+        return name
+
+    def _hostile(self) -> str:
+        style = self._dice.pick(self._styles)
+        if style in _HOSTILE:
+            return self._dice.pick(_HOSTILE[style])
+        return self._dice.pick(self._taken).swapcase() if self._taken else ""

@@ -1,0 +1,66 @@
+"""Profiles: the features that one dialect has."""
+
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cached_property
+
+from nilpy_smith.checksum import ANNOTATED_TRACE, TEXT_FOLD, TRACE, V1_FOLD, Form
+from nilpy_smith.features import FEATURES, Feature
+
+
+@dataclass(frozen=True)
+class Profile:
+    has: str = "*"
+    """Feature names and globs, apart by spaces."""
+    lacks: str = ""
+    checksum: Form = TEXT_FOLD
+    trace: Form = TRACE
+    annotates_all: bool = False
+    max_parameters: int = 8
+    max_weight: int = 6
+
+    @cached_property
+    def features(self) -> tuple[Feature, ...]:
+        def listed(name: str, patterns: str) -> bool:
+            return any(
+                fnmatchcase(name, pattern) if "*" in pattern else name == pattern
+                for pattern in patterns.split()
+            )
+
+        return tuple(
+            feature
+            for name, feature in FEATURES.items()
+            if listed(name, self.has) and not listed(name, self.lacks)
+        )
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        return frozenset(feature.name for feature in self.features)
+
+
+_V1 = Profile(
+    has="""
+        control.* scope.def scope.module scope.block value.32-bit spelling.parentheses
+        route.literal route.local route.global route.typed-parameter route.typed-call
+        use.direct use.stored use.condition use.typed-return
+        int.add int.sub int.mul int.floordiv int.mod int.neg int.pos int.abs int.not
+        int.lt int.le int.gt int.ge int.eq int.ne
+        float.add float.sub float.mul float.neg float.abs float.int
+        float.lt float.le float.gt float.ge float.eq float.ne
+        int-float.add int-float.mul int-float.lt int-float.eq float-int.sub float-int.lt
+        bool.and bool.or bool.not bool.eq bool.and-or bool.not-compare bool.add bool-int.mul
+        str.add str.eq str.ne str.lt str.ge
+    """,
+    checksum=V1_FOLD,
+    trace=ANNOTATED_TRACE,
+    annotates_all=True,
+    max_parameters=4,
+    max_weight=2,
+)
+
+_MONTY = Profile(
+    lacks="""
+    """
+)
+
+PROFILES = {"v1": _V1, "nilpy": Profile(), "monty": _MONTY}

@@ -1,0 +1,40 @@
+"""Draws the small set of features that one program uses, so a common bug is absent from most."""
+
+from collections.abc import Callable, Sequence
+
+from nilpy_smith.dice import Dice
+from nilpy_smith.features import Feature
+from nilpy_smith.profiles import Profile
+from nilpy_smith.scopes import MODULE_LEVEL_SCOPES
+
+Weight = Callable[[str, Sequence[str]], float]
+"""How much a feature is wanted, given those drawn so far. Zero rules it out."""
+
+# Module-level code packs badly: a crash in it ends the programs that follow.
+_MODULE_LEVEL_SHARE = 0.15
+_OCCASIONAL = {"value": 0.35, "name": 0.12, "spelling": 0.2}
+_SCENARIO_SHARE = 0.3
+
+
+def draw(dice: Dice, profile: Profile, size: int, weight: Weight | None = None) -> tuple[str, ...]:
+    drawn: list[str] = []
+
+    def add(group: str, count: int, fits: Callable[[Feature], bool] = bool) -> None:
+        names = [each.name for each in profile.features if each.group == group and fits(each)]
+        drawn.extend(dice.some(names, count, lambda name: weight(name, drawn) if weight else 1))
+
+    add("route", dice.between(1, 3))
+    if "route.closure" in drawn:
+        add("scope", 1, lambda scope: scope.name == "scope.nested")
+    elif dice.chance(_MODULE_LEVEL_SHARE):
+        add("scope", 1, lambda scope: scope.name in MODULE_LEVEL_SCOPES)
+    else:
+        add("scope", dice.between(1, 2), lambda scope: scope.name not in MODULE_LEVEL_SCOPES)
+    add("use", dice.between(2, 3))
+    add("iterable", 1)
+    for group, share in _OCCASIONAL.items():
+        add(group, dice.chance(share))
+    scenarios = sum(dice.chance(_SCENARIO_SHARE) for _ in range(size))
+    add("operation", size - scenarios)
+    add("scenario", scenarios)
+    return tuple(drawn)
