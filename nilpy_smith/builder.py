@@ -94,8 +94,7 @@ class Builder:
             fitting = [
                 operation
                 for operation in self._operations
-                if operation.result == kind
-                and len(operation.operands) + operation.growth <= weight
+                if operation.result == kind and len(operation.operands) + operation.growth <= weight
             ]
             if fitting:
                 return self._apply(place, self.dice.pick(fitting), weight - 1)

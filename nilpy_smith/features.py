@@ -18,6 +18,8 @@ class Feature:
     group: str
     """operation, scenario, route, scope, use, iterable, value, name or spelling."""
     family: str
+    is_rare: bool = False
+    """Today's pxx refuses it. A seed seldom draws it; a campaign lets its probe decide."""
 
 
 _VALUE_FEATURES = sorted({name for kind in KINDS.values() for name in kind.extremes})
@@ -36,6 +38,9 @@ FEATURES = {
     for feature in [
         *(Feature(name, name.partition(".")[0], "settings") for name in _SETTINGS),
         *(Feature(row.name, "operation", row.family) for row in OPERATIONS.values()),
-        *(Feature(row.name, "scenario", row.family) for row in SCENARIOS.values()),
+        *(
+            Feature(row.name, "scenario", row.family, "rare" in row.flags)
+            for row in SCENARIOS.values()
+        ),
     ]
 }

@@ -114,7 +114,8 @@ def _sequences() -> Iterator[Row]:
         yield f"{kind}.stride", f"${kind}[::$stride]", kind
         sought = "bytes" if kind == "bytes" else item
         yield f"{kind}.in", f"${sought} in ${kind}", "bool"
-        yield f"{kind}.count", f"${kind}.count(${sought})", "int"
+        if kind != "bytes":
+            yield f"{kind}.count", f"${kind}.count(${sought})", "int"
 
 
 def _str_methods() -> Iterator[Row]:
@@ -232,7 +233,7 @@ _CONTAINERS: list[Row] = [
     ("ints.all", "all($ints)", "bool"),
     ("ints.sorted", "sorted($ints)", "ints"),
     ("ints.sorted-reverse", "sorted($ints, reverse=$bool)", "ints"),
-    ("ints.sorted-key", "sorted($ints, key=abs)", "ints"),
+    ("ints.sorted-key", "sorted($ints, key=str)", "ints"),
     ("ints.reversed", "list(reversed($ints))", "ints"),
     ("ints.copy", "$ints.copy()", "ints"),
     ("ints.tuple", "tuple($ints)", "row"),

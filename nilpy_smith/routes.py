@@ -67,6 +67,8 @@ def _closure(builder: Builder, place: Place, value: Expr) -> Expr | None:
 def _carrier(template: Template, builder: Builder, place: Place, value: Expr) -> Expr | None:
     if "shared" in template.flags and not _may_be_built_elsewhere(place, value):
         return None
+    if "not-in-block" in template.flags and place.scope == "scope.block" and not value.kind:
+        return None
     if "typed" in template.flags and not (value.kind and KINDS[value.kind].annotation):
         return None
     return Expansion(builder, template, value).into(place)

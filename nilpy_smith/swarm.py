@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from nilpy_smith.dice import Dice
-from nilpy_smith.features import Feature
+from nilpy_smith.features import FEATURES, Feature
 from nilpy_smith.profiles import Profile
 from nilpy_smith.scopes import MODULE_LEVEL_SCOPES
 
@@ -16,14 +16,20 @@ _OCCASIONAL = {"value": 0.35, "name": 0.12, "spelling": 0.2}
 _SCENARIO_SHARE = 0.3
 
 
-def draw(dice: Dice, profile: Profile, size: int, weight: Weight | None = None) -> tuple[str, ...]:
+def _usual_weight(name: str, drawn: Sequence[str]) -> float:
+    return 0.1 if FEATURES[name].is_rare else 1
+
+
+def draw(
+    dice: Dice, profile: Profile, size: int, weight: Weight = _usual_weight
+) -> tuple[str, ...]:
     drawn: list[str] = []
 
     def add(group: str, count: int, fits: Callable[[Feature], bool] = bool) -> None:
         names = [each.name for each in profile.features if each.group == group and fits(each)]
-        drawn.extend(dice.some(names, count, lambda name: weight(name, drawn) if weight else 1))
+        drawn.extend(dice.some(names, count, lambda name: weight(name, drawn)))
 
-    add("route", dice.between(1, 3))
+    add("route", dice.pick((1, 1, 1, 2, 3)))
     if "route.closure" in drawn:
         add("scope", 1, lambda scope: scope.name == "scope.nested")
     elif dice.chance(_MODULE_LEVEL_SHARE):

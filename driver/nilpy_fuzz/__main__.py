@@ -1,0 +1,4 @@
+from nilpy_fuzz.cli import main
+
+if __name__ == "__main__":
+    main()

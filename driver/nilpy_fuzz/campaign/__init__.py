@@ -1,0 +1,1 @@
+"""The budgeted loop: what to try next, and on which worker."""

@@ -1,0 +1,112 @@
+"""Which cells have been executed and compared, and steering toward those that have not.
+
+A cell is an operation (whose name gives its operand types), a route and a scope.
+"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from nilpy_fuzz.execution.cache import Learnt
+from nilpy_fuzz.ledger.history import Counts
+from nilpy_smith import FEATURES, PROFILES, Recipe, swarm
+from nilpy_smith.dice import Dice
+from nilpy_smith.operations import OPERATIONS
+from nilpy_smith.routes import can_carry
+from nilpy_smith.uses import Cell
+
+COVERAGE_FILE = "coverage.json"
+Pair = tuple[str, str]
+_STEPS = 5
+
+
+def cell_key(cell: Cell) -> str:
+    return f"{cell.route.removeprefix('route.')} {cell.scope.removeprefix('scope.')}".strip()
+
+
+@cache
+def valid_pairs(profile: str) -> tuple[Pair, ...]:
+    features = PROFILES[profile].features
+    routes = [each.name for each in features if each.group == "route"]
+    return tuple(
+        (each.name, route)
+        for each in features
+        if each.group == "operation"
+        for route in routes
+        if any(can_carry(route, kind) for kind in OPERATIONS[each.name].operands)
+    )
+
+
+def pair_counts(cells: Counts) -> Counter[Pair]:
+    pairs: Counter[Pair] = Counter()
+    for feature, counts in cells.items():
+        for key, count in counts.items():
+            pairs[feature, "route." + key.rpartition(" ")[0]] += count
+    return pairs
+
+
+@dataclass(frozen=True)
+class Reach:
+    pairs_reached: int
+    pairs_valid: int
+    features_missed: tuple[str, ...]
+
+
+def reach(cells: Counts, profile: str) -> Reach:
+    pairs, valid = pair_counts(cells), valid_pairs(profile)
+    steps = (
+        each.name for each in PROFILES[profile].features if each.group in ("operation", "scenario")
+    )
+    missed = tuple(name for name in steps if not cells.get(name))
+    return Reach(sum(pairs[pair] > 0 for pair in valid), len(valid), missed)
+
+
+class Steering:
+    """Chooses each program's swarm. The choice is written in its recipe, so it can be replayed."""
+
+    def __init__(self, profile: str, cells: Counts, learnt: Learnt) -> None:
+        self._profile = profile
+        self._learnt = learnt
+        self._reached = pair_counts(cells)
+        self._asked: Counter[Pair] = Counter()
+        self._routes = sorted({route for _, route in valid_pairs(profile)})
+
+    def note(self, cells: Counts) -> None:
+        self._reached.update(pair_counts(cells))
+
+    def _want(self, pair: Pair) -> float:
+        """High for a pair never reached, falling if asking for it does not help."""
+        if self._reached[pair]:
+            return 1 / (1 + self._reached[pair])
+        return 300 / (1 + self._asked[pair]) ** 3
+
+    def _caution(self, name: str) -> float:
+        """Each refusal costs a compile, so features that often bring one are drawn less."""
+        rate = self._learnt.refusals.get(name, 0) / (self._learnt.attempts.get(name, 0) + 10)
+        return 1 / (1 + (rate * 40) ** 2)
+
+    def recipes(self, seeds: Sequence[int], usable: frozenset[str]) -> list[Recipe]:
+        base = {name: self._caution(name) for name in usable}
+        wants: dict[str, dict[str, float]] = {route: {} for route in self._routes}
+        for operation, route in valid_pairs(self._profile):
+            if operation in usable:
+                wants[route][operation] = self._want((operation, route))
+        for route in usable.intersection(wants):
+            base[route] *= sum(wants[route].values()) + 1
+        return [self._recipe(seed, base, wants) for seed in seeds]
+
+    def _recipe(
+        self, seed: int, base: Mapping[str, float], wants: dict[str, dict[str, float]]
+    ) -> Recipe:
+        def weight(name: str, drawn: Sequence[str]) -> float:
+            if drawn and FEATURES[name].group == "operation" and drawn[0] in wants:
+                return base.get(name, 0) * wants[drawn[0]].get(name, 0.01)
+            return base.get(name, 0)
+
+        features = swarm.draw(Dice(f"steering {seed}"), PROFILES[self._profile], _STEPS, weight)
+        for name in features:
+            if name in wants.get(features[0], ()):
+                self._asked[name, features[0]] += 1
+                wants[features[0]][name] = self._want((name, features[0]))
+        return Recipe(seed, self._profile, _STEPS, features)

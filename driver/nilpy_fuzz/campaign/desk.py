@@ -1,0 +1,243 @@
+"""The triage desk: which cases go on next, and what becomes of those that close."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+
+from nilpy_fuzz.campaign.levels import levels_job
+from nilpy_fuzz.campaign.session import Job, Session
+from nilpy_fuzz.execution.outcome import COMPILE_TIME_KINDS
+from nilpy_fuzz.ledger import lifecycle
+from nilpy_fuzz.ledger.backlog import MAX_CASES, Backlog
+from nilpy_fuzz.ledger.filing import file
+from nilpy_fuzz.ledger.history import CountsFile, new_counts
+from nilpy_fuzz.ledger.store import Ledger, Record, now
+from nilpy_fuzz.triage.advance import Progress, advance, shares_compiles
+from nilpy_fuzz.triage.case import Case, Closed, Origin
+from nilpy_fuzz.triage.causes import Cause
+from nilpy_fuzz.triage.trigger import parse_trigger
+
+_CASES_TO_A_PACK = 8
+_LEVELS_TO_A_PACK = 12
+_TRAITS = "traits"
+_RETEST_SHARE = 0.01
+_DOUBT_FROM_DODGES = 12
+_WIDE_FROM_TESTS = 12
+
+
+class Desk:
+    def __init__(self, session: Session, ledger: Ledger) -> None:
+        self._session = session
+        self.ledger = ledger
+        self.records = ledger.read()
+        self.cases: dict[str, Case] = {}
+        self.counts: Counter[str] = Counter()
+        """How the divergences ended, by verdict."""
+        self.new: list[Record] = []
+        self.experience = CountsFile(ledger, ".experience.json")
+        """How often each trait was triaged, and each trigger dodged, tested and borne out."""
+        self.on_close: Callable[[str, str, str], None] = lambda key, verdict, cause: None
+        self.keeps_offshoots = True
+        self._backlog = Backlog(ledger.folder, session.setup.build)
+        self._busy: set[str] = set()
+        self._to_match: set[str] = set()
+        self._levelling: set[str] = set()
+        self._hits: Counter[str] = Counter()
+
+    def resume(self) -> list[Origin]:
+        """Takes up the queue. Returns the programs queued on another build, to be tried again."""
+        cases, stale = self._backlog.load()
+        self.cases |= {case.key: case for case in cases}
+        self.counts["resumed"] += len(cases)
+        return stale
+
+    def forget(self, key: str) -> None:
+        if key not in self.cases:
+            self._backlog.remove(key)
+
+    def causes(self) -> list[Cause]:
+        return [
+            *map(
+                self._weighed, [*self._session.catalogue_causes(), *lifecycle.causes(self.records)]
+            )
+        ]
+
+    def _weighed(self, cause: Cause) -> Cause:
+        """A trigger that costs many programs is tested until it fails one, or proves too wide."""
+        counts = self.experience.total.get(cause.triggers[0], Counter())
+        tested, failed = counts["tested"], counts["failed"]
+        if (
+            tested >= _WIDE_FROM_TESTS
+            and failed * 10 < tested
+            and cause.kind not in COMPILE_TIME_KINDS
+        ):
+            return replace(cause, is_wide=not cause.witness, test_share=1.0)
+        if counts["dodged"] >= _DOUBT_FROM_DODGES and not failed:
+            return replace(cause, test_share=0.3)
+        retests = cause.kind not in COMPILE_TIME_KINDS
+        return replace(cause, test_share=_RETEST_SHARE * retests)
+
+    def admit(self, case: Case) -> None:
+        if case.key in self.cases:
+            self.counts["repeats"] += 1
+            return
+        self.cases[case.key] = case
+        self._backlog.save(case)
+        if len(self.cases) > MAX_CASES and (waiting := self._waiting(begun=False)):
+            dullest = min(waiting, key=self._novelty)
+            del self.cases[dullest.key]
+            self.forget(dullest.key)
+            self.counts["dropped"] += 1
+
+    def hit(self, cause: str, verdict: str) -> None:
+        self.counts[verdict] += 1
+        self._hits[cause] += 1
+
+    def _novelty(self, case: Case) -> float:
+        """Cases made of what triage has seen least of come first, if they are cheap to shrink."""
+        familiar = self.experience.total[_TRAITS]
+        rarest = sorted((1 / (1 + familiar[trait]) for trait in case.traits), reverse=True)[:2]
+        cost = 1 if shares_compiles(case) else 20 if case.stage == "pair" or case.alone_only else 3
+        return sum(rarest or [0.3]) / (cost + case.source.count("\n") / 200)
+
+    def _waiting(self, *, begun: bool) -> list[Case]:
+        return [
+            case
+            for key, case in self.cases.items()
+            if key not in self._busy
+            and begun
+            == (case.stage not in ("focus", "pair") and not (case.alone_only and not case.rounds))
+        ]
+
+    def _start(self, count: int, fits: Callable[[Case], bool]) -> list[Case]:
+        waiting, chosen = [*filter(fits, self._waiting(begun=False))], list[Case]()
+        while waiting and len(chosen) < count:
+            chosen.append(max(waiting, key=self._novelty))
+            waiting.remove(chosen[-1])
+            seen = new_counts()
+            seen[_TRAITS].update(chosen[-1].traits)
+            self.experience.add(seen)
+        return chosen
+
+    def _choose(self) -> list[Case]:
+        """Finishes what is begun before starting more, but fills each pack."""
+        begun = self._waiting(begun=True)
+        if confirmable := [case for case in begun if case.stage == "confirm"]:
+            return confirmable[:1]
+        first = begun[:1] or self._start(1, bool)
+        if not first or not shares_compiles(first[0]) or self._session.setup.pack_size == 1:
+            return first
+
+        def fits(case: Case) -> bool:
+            return shares_compiles(case) and case.flags == first[0].flags and case is not first[0]
+
+        # Near the end of the budget, a case that is only started now would not be finished.
+        room = (
+            _CASES_TO_A_PACK
+            if self._session.seconds_left > 25 * self._session.setup.costs.fixed
+            else 3
+        )
+        chosen = [*first, *filter(fits, begun)][:_CASES_TO_A_PACK]
+        return chosen + self._start(room - len(chosen), fits)
+
+    def next_job(self, *, is_last_call: bool = False) -> Job | None:
+        if job := self._levels_job(1 if is_last_call else _LEVELS_TO_A_PACK):
+            return job
+        chosen = self._choose()
+        if not chosen:
+            return None
+        self._busy.update(case.key for case in chosen)
+        to_match = [case for case in self._waiting(begun=False) if case.key in self._to_match]
+        self._to_match.clear()
+        self._busy.update(case.key for case in to_match)
+        sent = [case if case.stage == "pair" else replace(case, neighbours=()) for case in chosen]
+        arguments = sent, [replace(case, neighbours=()) for case in to_match]
+        purpose = "triage" if chosen[0].divergence.kind not in COMPILE_TIME_KINDS else "refusals"
+        return Job(
+            purpose, advance, arguments, partial(self._absorb, [*chosen, *to_match]), self.causes()
+        )
+
+    def _levels_job(self, least: int) -> Job | None:
+        levels = self._session.setup.target.levels
+        build = self._session.setup.build
+        lacking = [
+            record
+            for name, record in self.records.items()
+            if not record.finding.lane
+            and record.finding.build == build
+            and name not in self._levelling
+        ]
+        if not levels or len(lacking) < least:
+            return None
+        # A refusal costs a compile at each level, so it shares no job with the others.
+        quick = [each for each in lacking if each.finding.kind not in COMPILE_TIME_KINDS]
+        lacking = (
+            quick
+            if len(quick) >= min(least, 6)
+            else [each for each in lacking if each not in quick][:1]
+        )
+        self._levelling.update(record.id for record in lacking)
+        return levels_job(
+            [record.finding for record in lacking], partial(self._set_levels, lacking)
+        )
+
+    def _set_levels(self, asked: Sequence[Record], levels: list[dict[str, bool]] | None) -> None:
+        with self.ledger.editing() as editor:
+            for record, found in zip(asked, levels or (), strict=False):
+                if record.id in editor.records:
+                    editor.set_levels(record.id, found)
+        self.records = editor.records
+
+    def _absorb(self, sent: Iterable[Case], progress: Progress | None) -> None:
+        for case in sent:
+            self._busy.remove(case.key)
+            result = progress and progress.results.get(case.key)
+            if isinstance(result, Closed):
+                self._close(result)
+                del self.cases[case.key]
+                self.forget(case.key)
+            elif result:
+                del self.cases[case.key]
+                keeps_pack = result.key == case.key and not result.failed_alone
+                self.admit(replace(result, neighbours=case.neighbours if keeps_pack else ()))
+                self.forget(case.key)
+        for offshoot in progress.offshoots if progress and self.keeps_offshoots else ():
+            self.counts["incidental"] += 1
+            self.admit(offshoot)
+
+    def _close(self, closed: Closed) -> None:
+        verdict, cause = str(closed.verdict), closed.cause
+        if verdict in ("new", "flaky"):
+            with self.ledger.editing() as editor:
+                record, is_new = file(editor, closed, self._session.setup, self._session.lab.oracle)
+            self.records, cause = editor.records, record.id
+            verdict = (
+                "new" if is_new else "intended" if record.entry.status == "intended" else "known"
+            )
+            self.counts[verdict] += 1
+            self.new += [record] * is_new
+            self._match_waiting(closed)
+        elif verdict == "tolerated":
+            self.counts[verdict] += 1
+            self._session.tally[f"tolerated.{cause}"] += 1
+        else:
+            self.hit(cause, verdict)
+        self.on_close(closed.case.key, verdict, cause)
+
+    def _match_waiting(self, closed: Closed) -> None:
+        """Queued cases that may have the cause just filed are matched with the next job."""
+        if closed.case.explanation and closed.case.explanation.trigger:
+            leading = parse_trigger(closed.case.explanation.trigger).patterns[0].ops
+            for case in self._waiting(begun=False):
+                if any(trait.split()[0] in leading for trait in case.traits):
+                    self._to_match.add(case.key)
+
+    def save(self) -> None:
+        with self.ledger.editing() as editor:
+            for name, hits in self._hits.items():
+                if record := editor.records.get(name):
+                    editor.update(name, hits=record.entry.hits + hits, last_seen=now())
+        self._hits.clear()
+        self.records = editor.records
+        self.experience.save()

@@ -1,0 +1,38 @@
+"""Tries findings at the other optimisation levels, many to a compile."""
+
+from collections.abc import Callable, Sequence
+
+from nilpy_fuzz.campaign.session import Job
+from nilpy_fuzz.execution.lab import OutOfTime
+from nilpy_fuzz.execution.outcome import COMPILE_TIME_KINDS, compare
+from nilpy_fuzz.execution.trials import try_all
+from nilpy_fuzz.ledger.finding import DEFAULT_LEVEL, Finding
+from nilpy_fuzz.triage.judge import Judge
+
+
+def try_levels(judge: Judge, findings: Sequence[Finding]) -> list[dict[str, bool]]:
+    lab = judge.lab
+    subjects = [judge.oracle.observe(finding.repro) for finding in findings]
+    tables = [dict(finding.levels) for finding in findings]
+    for level in (DEFAULT_LEVEL, *lab.setup.target.levels):
+        flags = () if level == DEFAULT_LEVEL else (level,)
+        untried = [at for at, table in enumerate(tables) if level not in table]
+        for at, outcome in zip(
+            untried, try_all(lab, [subjects[at] for at in untried], flags), strict=True
+        ):
+            if not outcome:
+                raise OutOfTime
+            subject = subjects[at]
+            # A pack may hide a failure, and a difference between levels decides the lane.
+            if not outcome.alone and not compare(subject.expected, outcome):
+                [outcome] = lab.alone(subject, flags)
+            if not outcome.is_tolerated:
+                tables[at][level] = bool(compare(subject.expected, outcome))
+    return tables
+
+
+def levels_job(
+    findings: Sequence[Finding], done: Callable[[list[dict[str, bool]] | None], None]
+) -> Job:
+    purpose = "refusals" if findings[0].kind in COMPILE_TIME_KINDS else "triage"
+    return Job(purpose, try_levels, (findings,), done)

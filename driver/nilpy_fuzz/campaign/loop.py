@@ -1,0 +1,248 @@
+"""A campaign: shares the budget among probing, fuzzing and triage."""
+
+import math
+import time
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from nilpy_fuzz.campaign.coverage import COVERAGE_FILE, Steering
+from nilpy_fuzz.campaign.desk import Desk
+from nilpy_fuzz.campaign.fuzz import Batch, Harvest, Mutation, Order, fuzz, origin_of
+from nilpy_fuzz.campaign.mutation import Corpus, Parent, list_corpus
+from nilpy_fuzz.campaign.probes import Probes
+from nilpy_fuzz.campaign.recheck import recheck_if_build_changed
+from nilpy_fuzz.campaign.session import Job, Session
+from nilpy_fuzz.errors import CannotWork
+from nilpy_fuzz.ledger.history import CountsFile, add_counts, new_counts
+from nilpy_fuzz.ledger.store import Ledger
+from nilpy_fuzz.triage.case import Case, Origin, digest
+from nilpy_fuzz.triage.catalogue import CORPUS
+from nilpy_fuzz.triage.focus import traits
+from nilpy_smith import FEATURES, generate
+from nilpy_smith.dice import Dice
+
+_FUZZ_SHARE = 0.35
+_RARE_PROBE_SHARE = 0.12
+_INTAKE_SHARE = 0.15
+_UNPACKED_BATCH = 20
+_SAVE_SECONDS = 20
+_MAX_EMPTY_BATCHES = 30
+_SEEDS_TO_A_RUN = 10**7
+
+
+@dataclass(frozen=True)
+class Plan:
+    seed: int
+    profile: str
+    cases: float = math.inf
+    triage: bool = True
+    dodges: bool = True
+    stop_on_new: bool = False
+    corpus: Path | None = None
+
+
+class Campaign:
+    def __init__(self, session: Session, ledger: Ledger, plan: Plan) -> None:
+        self.session = session
+        self.plan = plan
+        self.desk = Desk(session, ledger)
+        self.counts: Counter[str] = Counter()
+        self.probes = Probes(session, plan.profile)
+        own_seeds = list_corpus(CORPUS / "seeds") if plan.profile == "nilpy" else []
+        self.corpus = Corpus(session, list_corpus(plan.corpus) if plan.corpus else own_seeds)
+        self.cells = new_counts()
+        """Those reached by this run."""
+        self.triggers = new_counts()
+        self.rechecked: dict[str, str] = {}
+        self.first_seed = self.next_seed = plan.seed * _SEEDS_TO_A_RUN
+        self._coverage = CountsFile(ledger, COVERAGE_FILE)
+        self._steering = Steering(plan.profile, self._coverage.total, session.learnt)
+        self._dice = Dice(f"campaign {plan.seed}")
+        self._again: list[Order] = []
+        self._ordered = 0
+        self._batches = 0
+        self._fuzzing = 0
+        self._empty_batches = 0
+        self._saved_at = time.monotonic()
+
+    def run(self, watch: Callable[[], None]) -> None:
+        desk, unread = self.desk, self.corpus.unread
+        unread[:] = self._dice.some(unread, len(unread), lambda _: 1)
+        try:
+            self.rechecked = recheck_if_build_changed(self.session, desk.ledger)
+            desk.save()
+            desk.new += [
+                desk.records[name]
+                for name, change in self.rechecked.items()
+                if change == "reopened"
+            ]
+            # The neighbour of a fix is often still broken.
+            fixed = (each for each in desk.records.values() if each.entry.status == "fixed")
+            self.corpus.parents += [Parent(each.id, each.finding.repro) for each in fixed]
+            self._again += desk.resume() if self.plan.triage else ()
+            self.session.drive(self._next_job, partial(self._tick, watch))
+        finally:
+            self._save()
+
+    def _tick(self, watch: Callable[[], None]) -> None:
+        if self.plan.stop_on_new and self.desk.new:
+            self.session.deadline = min(self.session.deadline, time.monotonic())
+        if time.monotonic() - self._saved_at > _SAVE_SECONDS:
+            self._save()
+        watch()
+
+    def _save(self) -> None:
+        self.desk.save()
+        self._coverage.save()
+        self.session.remember()
+        self._saved_at = time.monotonic()
+
+    def _share(self, *purposes: str) -> float:
+        tally = self.session.tally
+        return sum(tally[f"{each}.cpu_ms"] for each in purposes) / max(tally["cpu_ms"], 1)
+
+    def _next_job(self) -> Job | None:
+        if self.plan.stop_on_new and self.desk.new:
+            return None
+        probes, is_timed = self.probes, self.session.deadline < math.inf
+        has_fuzzed = bool(self.counts["cases"] or self._fuzzing)
+        if not is_timed or (probes.has_usual_left and (has_fuzzed or not self._usable())):
+            if (job := probes.next_job()) or (probes.running and not is_timed):
+                return job
+        elif (
+            has_fuzzed
+            and not probes.running
+            and self._share("probes") < _RARE_PROBE_SHARE
+            and (job := probes.next_job())
+        ):
+            return job
+        if self._wants_intake(is_timed) and (job := self.corpus.next_job()):
+            return job
+        is_ending = self.session.seconds_left < 5 * self.session.setup.costs.fixed + 1
+        triage = (
+            partial(self.desk.next_job, is_last_call=is_ending)
+            if self.plan.triage
+            else lambda: None
+        )
+        needs_fuzz = (
+            self._share("fuzz") < _FUZZ_SHARE and self._fuzzing * 2 < self.session.pool.size
+        )
+        first, second = (
+            (self._fuzz_job, triage)
+            if not has_fuzzed or (needs_fuzz and not is_ending)
+            else (triage, self._fuzz_job)
+        )
+        is_idle = self.plan.triage and not self._fuzzing and not self.desk.cases
+        return first() or second() or (self.desk.next_job(is_last_call=True) if is_idle else None)
+
+    def _wants_intake(self, is_timed: bool) -> bool:
+        if self.corpus.running or self.counts["cases"] >= self.plan.cases:
+            return False
+        if self.plan.corpus:
+            return self._share("corpus") < _INTAKE_SHARE or not self.corpus.parents
+        return is_timed and self.counts["cases"] > 0
+
+    def _usable(self) -> frozenset[str]:
+        usable = self.probes.usable()
+        return (
+            usable if any(FEATURES[name].group == "operation" for name in usable) else frozenset()
+        )
+
+    def _report_probes(self) -> None:
+        """A probe that diverges is a case, once for each ledger and build."""
+        if not self.plan.triage or self.session.baseline:
+            return
+        subject, reported = f"probes of {self.session.setup.build}", new_counts()
+        for name, key in self.probes.keys.items():
+            divergence = self.session.learnt.trials.get(key)
+            if divergence and not self.desk.experience.total[subject][key]:
+                reported[subject][key] = 1
+                probe = self.session.lab.oracle.observe(self.probes.sources[name])
+                origin = origin_of(generate(self.probes.recipes[name]))
+                origin = replace(origin, expected=probe.expected, actual=divergence.actual)
+                self.counts["incidental"] += 1
+                self.desk.admit(
+                    Case(origin, probe.source, divergence, traits=traits(probe, divergence))
+                )
+        self.desk.experience.add(reported)
+
+    def _fuzz_job(self) -> Job | None:
+        setup, usable = self.session.setup, self._usable()
+        size = (
+            setup.pack_size
+            if setup.pack_size > 1
+            else _UNPACKED_BATCH
+            if setup.costs.pack_size == 1
+            else 1
+        )
+        room = int(min(size, self.plan.cases - self.counts["cases"] - self._ordered))
+        orders: list[Order] = []
+        for order in list(self._again):
+            if len(orders) < size and (isinstance(order, Origin) or room > 0):
+                room -= not isinstance(order, Origin)
+                orders.append(order)
+                self._again.remove(order)
+        if usable and room > 0:
+            orders += self._fresh_orders(room, usable)
+        if not orders:
+            return None
+        count = sum(not isinstance(order, Origin) for order in orders)
+        self._ordered += count
+        self._fuzzing += 1
+        self._batches += 1
+        rotation = [each for level in setup.target.levels for each in ((), (), (level,))] or [()]
+        batch = Batch(
+            tuple(orders), rotation[(self._batches - 1) % len(rotation)], self.plan.dodges
+        )
+        return Job("fuzz", fuzz, (batch,), partial(self._absorb, batch, count), self.desk.causes())
+
+    def _fresh_orders(self, count: int, usable: frozenset[str]) -> list[Order]:
+        seeds = range(self.next_seed, self.next_seed + count)
+        self.next_seed += count
+        parents = self.corpus.parents
+        share = (0.7 if self.plan.corpus else 0.05) * bool(parents)
+        mutants = [
+            Mutation(self._dice.pick(parents), seed) for seed in seeds if self._dice.chance(share)
+        ]
+        taken = {each.seed for each in mutants}
+        return [
+            *self._steering.recipes([seed for seed in seeds if seed not in taken], usable),
+            *mutants,
+        ]
+
+    def _absorb(self, batch: Batch, count: int, harvest: Harvest | None) -> None:
+        self._ordered -= count
+        self._fuzzing -= 1
+        if harvest is None:
+            self._again += batch.orders
+            return
+        desk, learnt = self.desk, self.session.learnt
+        self.counts.update(harvest.counts)
+        self._empty_batches = 0 if harvest.counts["cases"] or not count else self._empty_batches + 1
+        if self._empty_batches > _MAX_EMPTY_BATCHES + 100 * (count == 1):
+            raise CannotWork("no program can be compared: all are invalid, dodged or starved")
+        self._again += [
+            each for each in harvest.again if self.plan.triage or not isinstance(each, Origin)
+        ]
+        for cause, standing in harvest.hits:
+            desk.hit(cause, standing)
+        self.counts["known_on_sight"] += len(harvest.hits)
+        for case in harvest.cases:
+            if self.plan.triage:
+                desk.admit(case)
+            else:
+                desk.counts["dropped"] += 1
+        for order in batch.orders:
+            if isinstance(order, Origin) and order not in harvest.again:
+                desk.forget(digest(order.source))
+        add_counts(self.cells, harvest.cells)
+        add_counts(self.triggers, harvest.triggers)
+        desk.experience.add(harvest.triggers)
+        self._coverage.add(harvest.cells)
+        self._steering.note(harvest.cells)
+        learnt.attempts = dict(harvest.attempts + Counter(learnt.attempts))
+        learnt.refusals = dict(harvest.refusals + Counter(learnt.refusals))
+        self._report_probes()

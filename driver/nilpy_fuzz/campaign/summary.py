@@ -1,0 +1,110 @@
+"""What a campaign did, as numbers and lists. The terminal, `--json` and the run's log show it."""
+
+import time
+from collections import Counter
+from dataclasses import dataclass
+
+from nilpy_fuzz.campaign.coverage import reach
+from nilpy_fuzz.campaign.loop import Campaign
+from nilpy_fuzz.execution.outcome import TOLERANCES
+from nilpy_smith import VERSION
+
+_OF_CASES = "cases diverged dodged trimmed refused invalid incidental both_wrong fixed_by_candidate known_on_sight"
+_OF_TRIAGE = "known intended unsupported tolerated repeats resumed dropped"
+_PURPOSES = ("fuzz", "triage", "refusals", "probes", "corpus", "recheck")
+_COSTLIEST_TRIGGERS = 5
+
+
+@dataclass(frozen=True)
+class Summary:
+    target: str
+    build: str
+    baseline: str
+    oracle: str
+    generator_version: int
+    profile: str
+    seed: int
+    program_seeds: tuple[int, int]
+    interrupted: bool
+    numbers: dict[str, float]
+    new: tuple[str, ...]
+    rechecked: dict[str, str]
+    lapsed: tuple[str, ...]
+    switched_off: tuple[str, ...]
+    not_probed: tuple[str, ...]
+    not_reached: tuple[str, ...]
+    dodge_shares: dict[str, float]
+    """The share of programs that each of the costliest triggers cut into."""
+    corpus_skipped: dict[str, int]
+
+
+def numbers(campaign: Campaign) -> dict[str, float]:
+    session, desk = campaign.session, campaign.desk
+    tally = session.tally
+    found: dict[str, float] = {
+        key: campaign.counts[key] + desk.counts[key] for key in f"{_OF_CASES} {_OF_TRIAGE}".split()
+    }
+    changes = Counter(campaign.rechecked.values())
+    return found | {
+        "new": len(desk.new),
+        "reopened": changes["reopened"],
+        "closed": changes["fixed"],
+        "untriaged": len(desk.cases) + desk.counts["dropped"],
+        "compiles": tally["compiles"],
+        "lost_tasks": tally["lost_tasks"],
+        "seconds": round(time.monotonic() - session.started, 2),
+        "cpu_seconds": round(tally["cpu_ms"] / 1000 + time.process_time(), 2),
+        "compiler_seconds": round(tally["compiler_ms"] / 1000, 2),
+        **{f"{each}_compiles": tally[f"{each}.compiles"] for each in _PURPOSES},
+        **{f"{each}_cpu_seconds": round(tally[f"{each}.cpu_ms"] / 1000, 2) for each in _PURPOSES},
+        **{
+            f"tolerated_{name.replace('-', '_')}": tally[f"tolerated.{name}"] for name in TOLERANCES
+        },
+    }
+
+
+def summarise(campaign: Campaign) -> Summary:
+    session, plan = campaign.session, campaign.plan
+    reached = reach(campaign.cells, plan.profile)
+    made = max(campaign.counts["cases"] + campaign.counts["dodged"], 1)
+    dodges = Counter(
+        {
+            cause.id: campaign.triggers[cause.triggers[0]]["dodged"]
+            for cause in campaign.desk.causes()
+        }
+    )
+    return Summary(
+        target=session.setup.name,
+        build=session.setup.build,
+        baseline=session.baseline.build if session.baseline else "",
+        oracle=session.setup.oracle,
+        generator_version=VERSION,
+        profile=plan.profile,
+        seed=plan.seed,
+        program_seeds=(campaign.first_seed, campaign.next_seed - 1),
+        interrupted=session.is_interrupted,
+        numbers=numbers(campaign)
+        | {
+            "pairs_reached": reached.pairs_reached,
+            "pairs_valid": reached.pairs_valid,
+            "corpus_programs": len(campaign.corpus.parents),
+        },
+        new=tuple(record.id for record in campaign.desk.new),
+        rechecked={
+            name: change for name, change in campaign.rechecked.items() if change != "unchanged"
+        },
+        lapsed=tuple(session.lapsed_entries()),
+        switched_off=tuple(campaign.probes.refused()),
+        not_probed=tuple(campaign.probes.untried()),
+        not_reached=reached.features_missed,
+        dodge_shares={
+            name: round(count / made, 4)
+            for name, count in dodges.most_common(_COSTLIEST_TRIGGERS)
+            if count
+        },
+        corpus_skipped=dict(
+            campaign.corpus.skipped + Counter({"not reached": len(campaign.corpus.unread)})
+        )
+        if plan.corpus
+        else {},
+    )

@@ -1,0 +1,138 @@
+"""`run` and `recheck`."""
+
+import math
+import secrets
+from collections import Counter
+from dataclasses import asdict, replace
+from functools import partial
+from pathlib import Path
+
+import click
+
+from nilpy_fuzz.campaign import recheck as rechecking
+from nilpy_fuzz.campaign.loop import Campaign, Plan
+from nilpy_fuzz.campaign.summary import summarise
+from nilpy_fuzz.cli.options import INTERRUPTED, Common, command, parse_budget, print_json
+from nilpy_fuzz.errors import CannotWork
+from nilpy_fuzz.ledger.history import write_run_log
+from nilpy_fuzz.ledger.lifecycle import ranked
+from nilpy_fuzz.report.progress import campaign_status, watching
+from nilpy_fuzz.report.terminal import line, say, show_summary
+from nilpy_smith import PROFILES
+
+_DEFAULT_BUDGET = "10m"
+
+
+def _conclude(common: Common, campaign: Campaign) -> None:
+    summary, desk = summarise(campaign), campaign.desk
+    write_run_log(desk.ledger, asdict(summary))
+    new = [record for record in ranked(desk.records) if record.id in summary.new]
+    show_summary(summary, new, common.command_template, stderr=common.as_json)
+    if common.as_json:
+        print_json(summary.numbers)
+
+
+@command("run --budget 1h --pxx ~/pxx", runs_programs=True)
+@click.option(
+    "--budget",
+    metavar="TIME",
+    help=f"Such as 90s or 1h30m, triage included. [default: {_DEFAULT_BUDGET}]",
+)
+@click.option(
+    "--cases",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Compare this many programs, then finish triage.",
+)
+@click.option("--seed", type=int, metavar="N", help="By default a random one, which is shown.")
+@click.option("--profile", type=click.Choice(list(PROFILES)), help="By default the target's.")
+@click.option("--no-triage", is_flag=True, help="Compare and count only.")
+@click.option("--no-dodge", is_flag=True, help="Do not avoid known causes.")
+@click.option("--stop-on-new", is_flag=True, help="Stop at the first new finding.")
+@click.option(
+    "--corpus", type=click.Path(path_type=Path), metavar="DIR", help="Mutate these programs too."
+)
+@click.option("--baseline", metavar="PXX", help="A control build: file only what it gets right.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run the work on this Dask cluster.")
+def run(
+    common: Common,
+    budget: str | None,
+    cases: int | None,
+    seed: int | None,
+    profile: str | None,
+    no_triage: bool,
+    no_dodge: bool,
+    stop_on_new: bool,
+    corpus: Path | None,
+    baseline: str | None,
+    scheduler: str | None,
+) -> int:
+    """Run a campaign: generate, compare, shrink and file."""
+    seconds = (
+        math.inf
+        if cases and budget is None
+        else parse_budget(_DEFAULT_BUDGET if budget is None else budget)
+    )
+    setup, ledger = common.setup(), common.ledger
+    ledger.read()
+    seed = secrets.randbelow(10**6) if seed is None else seed
+    plan = Plan(
+        seed,
+        profile or setup.target.profile,
+        cases or math.inf,
+        not no_triage,
+        not no_dodge,
+        stop_on_new,
+        corpus,
+    )
+    say(f"fuzzing {setup.name} ({setup.tool}) with profile {plan.profile}, seed {seed}")
+    control = replace(common, pxx=None).setup(baseline) if baseline else None
+    with common.session(baseline=control, scheduler=scheduler, budget=seconds) as session:
+        campaign = Campaign(session, ledger, plan)
+        try:
+            with watching(partial(campaign_status, campaign), campaign.desk) as watch:
+                campaign.run(watch)
+        finally:
+            if campaign.counts["cases"] or campaign.desk.new or session.is_interrupted:
+                _conclude(common, campaign)
+            else:
+                write_run_log(ledger, asdict(summarise(campaign)))
+    if session.is_interrupted:
+        return INTERRUPTED
+    if not campaign.counts["cases"] and not campaign.desk.new:
+        cause = (
+            "the budget ended first; what was learnt of the build is kept"
+            if session.seconds_left <= 0
+            else "the target refuses every probe"
+        )
+        raise CannotWork(f"no program was compared: {cause}")
+    return int(bool(campaign.desk.new))
+
+
+@command("recheck --pxx ~/pxx", runs_programs=True)
+def recheck(common: Common) -> int:
+    """Try every finding on this build: close the fixed, reopen the returned."""
+    ledger = common.ledger
+    found = ledger.read()
+    with common.session() as session:
+        say(f"rechecking {len(found)} findings on build {session.setup.build}")
+        changes = rechecking.recheck(session, ledger, found.values())
+    totals = Counter(change.partition(":")[0] for change in changes.values())
+    if common.as_json:
+        print_json([{"id": name, "change": change} for name, change in changes.items()])
+    else:
+        for name, change in changes.items():
+            if change != "unchanged":
+                line(f"{name}: {change}")
+        line(
+            ", ".join(
+                f"{totals[each]} {each}"
+                for each in ("fixed", "reopened", "flaky", "unchanged", "skipped")
+            )
+        )
+    if session.is_interrupted:
+        return INTERRUPTED
+    return 1 if totals["reopened"] else 2 if totals["skipped"] else 0
+
+
+COMMANDS = [run, recheck]

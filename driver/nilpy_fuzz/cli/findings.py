@@ -1,0 +1,170 @@
+"""Commands that read the ledger, or record a person's verdict in it."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import get_args
+
+import click
+
+from nilpy_fuzz.cli.options import Common, command, print_json
+from nilpy_fuzz.cli.programs import check_files
+from nilpy_fuzz.errors import CannotWork
+from nilpy_fuzz.execution.targets import find_target
+from nilpy_fuzz.ledger import export as exporting
+from nilpy_fuzz.ledger import lifecycle
+from nilpy_fuzz.ledger.store import Ledger, Record, Status
+from nilpy_fuzz.report import page
+from nilpy_fuzz.report.terminal import line, list_findings, say, show_catalogue_entry, show_finding
+from nilpy_fuzz.storage import write_text
+from nilpy_fuzz.triage import catalogue
+
+
+def _complete_id(context: click.Context, _: click.Parameter, start: str) -> list[str]:
+    root, target = context.params.get("ledger_root"), context.params.get("target")
+    folder = Ledger(
+        root if isinstance(root, Path) else Path("ledger"),
+        target if isinstance(target, str) else "pxx",
+    ).folder
+    return sorted(
+        name
+        for path in folder.glob("*/finding.json")
+        if (name := path.parent.name).startswith(start)
+    )
+
+
+_id_argument = click.argument("name", metavar="ID", shell_complete=_complete_id)
+
+
+def _as_json(record: Record) -> dict[str, object]:
+    finding = record.finding
+    return {
+        "id": record.id,
+        "kind": finding.kind,
+        "title": finding.title,
+        "path": str(record.folder),
+        "flags": finding.flags,
+        **asdict(record.entry),
+    }
+
+
+def _answer(common: Common, value: object, text: str) -> None:
+    if common.as_json:
+        print_json(value)
+    else:
+        line(text)
+
+
+@command("list --status open", runs_programs=False, name="list")
+@click.option(
+    "--status", type=click.Choice(get_args(Status)), help="Only findings with this status."
+)
+def list_(common: Common, status: str | None) -> None:
+    """List the findings, the best first."""
+    ledger = common.ledger
+    found = [
+        each for each in lifecycle.ranked(ledger.read()) if status in (None, each.entry.status)
+    ]
+    if common.as_json:
+        print_json([*map(_as_json, found)])
+    elif found:
+        list_findings(found)
+    else:
+        say(f"no findings in {ledger.folder}")
+
+
+@command("show wrong-output-float-mod-3f2a", runs_programs=False)
+@_id_argument
+@click.option("--all", "whole", is_flag=True, help="Show the whole boundary table.")
+def show(common: Common, name: str, whole: bool) -> None:
+    """Show a finding: its repro, both outputs and its boundary table."""
+    if entry := catalogue.entries().get(name):
+        (print_json(asdict(entry)) if common.as_json else show_catalogue_entry(entry))
+        return
+    record = common.ledger.find(name)
+    if common.as_json:
+        print_json(asdict(record.finding) | _as_json(record))
+    else:
+        show_finding(record.finding, record.entry, whole=whole)
+
+
+@command("mark 3f2a ticketed --ticket bug-n-float-mod", runs_programs=False)
+@_id_argument
+@click.argument("status", type=click.Choice(get_args(Status)))
+@click.option("--ticket", metavar="SLUG", help="The ticket that tracks it.")
+@click.option("--note", metavar="TEXT", help="Why.")
+def mark(common: Common, name: str, status: str, ticket: str | None, note: str | None) -> None:
+    """Give a finding a status."""
+    ledger = common.ledger
+    name = ledger.find(name).id
+    given = {
+        key: value for key, value in {"ticket": ticket, "note": note}.items() if value is not None
+    }
+    with ledger.editing() as editor:
+        editor.update(name, status=status, **given)
+    _answer(common, _as_json(editor.records[name]), f"{name} is {status}")
+
+
+@command("merge 3f2a 77c1", runs_programs=False)
+@_id_argument
+@click.argument(
+    "duplicates", metavar="DUPLICATE...", nargs=-1, required=True, shell_complete=_complete_id
+)
+def merge(common: Common, name: str, duplicates: tuple[str, ...]) -> None:
+    """Say that each DUPLICATE has the same cause as ID. Its evidence is kept."""
+    ledger = common.ledger
+    keep, *others = (ledger.find(each).id for each in (name, *duplicates))
+    with ledger.editing() as editor:
+        for other in others:
+            lifecycle.merge(editor, keep, other)
+    _answer(common, {"id": keep, "merged": others}, f"merged {', '.join(others)} into {keep}")
+
+
+@command("split 3f2a other-cause.npy", runs_programs=True)
+@_id_argument
+@click.argument("program", required=False, type=click.Path(path_type=Path))
+def split(common: Common, name: str, program: Path | None) -> int:
+    """Undo a merge; or file PROGRAM, which was taken for a hit of ID, as a finding of its own."""
+    ledger = common.ledger
+    name = ledger.find(name).id
+    if program:
+        return check_files(common, [program], ignores=name)
+    with ledger.editing() as editor:
+        parts = lifecycle.split(editor, name)
+    if not parts:
+        raise CannotWork(f"{name} is in no merge; to split a hit off, name its program too")
+    _answer(common, {"id": name, "split": parts}, f"split off {', '.join(parts)}")
+    return 0
+
+
+@command("export 3f2a --to out", runs_programs=False)
+@_id_argument
+@click.option(
+    "--to",
+    "folder",
+    required=True,
+    type=click.Path(path_type=Path, file_okay=False),
+    metavar="DIR",
+    help="Nothing here is overwritten.",
+)
+def export(common: Common, name: str, folder: Path) -> None:
+    """Write a ticket, a regression test and its Makefile lines, in pxx's conventions."""
+    paths = [*map(str, exporting.export(common.ledger.find(name), folder))]
+    _answer(common, paths, "\n".join(paths))
+
+
+@command("report -o report.html", runs_programs=False)
+@click.option(
+    "-o",
+    "--output",
+    required=True,
+    type=click.Path(path_type=Path, dir_okay=False),
+    metavar="FILE",
+    help="The page to write.",
+)
+def report(common: Common, output: Path) -> None:
+    """Write the ledger as one self-contained HTML page."""
+    write_text(output, page.render(common.ledger, find_target(common.target).profile))
+    _answer(common, {"path": str(output)}, str(output))
+
+
+COMMANDS = [list_, show, mark, merge, split, export, report]

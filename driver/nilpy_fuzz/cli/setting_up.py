@@ -1,0 +1,75 @@
+"""`doctor` and `init`."""
+
+from pathlib import Path
+
+import click
+from click.shell_completion import shell_complete
+
+from nilpy_fuzz.cli.options import Common, command, print_json
+from nilpy_fuzz.errors import CannotWork
+from nilpy_fuzz.execution.lab import Lab
+from nilpy_fuzz.execution.outcome import compare
+from nilpy_fuzz.execution.targets import CONFIG_FILE
+from nilpy_fuzz.report.terminal import line
+from nilpy_fuzz.storage import read_text, write_text
+from nilpy_smith import Recipe, generate
+
+_EXAMPLE_CONFIG = Path(__file__).with_name("example.toml")
+
+
+def _working_checksums(lab: Lab) -> list[str]:
+    """The profiles whose checksum, by itself, this build computes as CPython does."""
+    working: list[str] = []
+    for name in dict.fromkeys([lab.setup.target.profile, "v1"]):
+        features = ("int.add", "float.add", "str.add", "int.lt")
+        subject = lab.oracle.certify(generate(Recipe(1, name, len(features), features)).source())
+        working += [name] * (not compare(subject.expected, lab.alone(subject)[0]))
+    return working
+
+
+@command("doctor --pxx ~/pxx", runs_programs=True)
+def doctor(common: Common) -> None:
+    """Find the target and the oracle, try them, and say what is wrong."""
+    ledger = common.ledger
+    findings = len(ledger.read())
+    with common.session() as session:
+        setup = session.setup
+        seconds = session.lab.require_health()
+        checksums = _working_checksums(session.lab)
+    facts = {
+        "target": f"{setup.name} at {setup.tool}",
+        "build": setup.build,
+        "oracle": f"{setup.oracle} at {setup.python}",
+        "compile": f"{seconds:.2f} s; {setup.pack_size} to a pack",
+        "checksum": "right in profile " + " and ".join(checksums) if checksums else "wrong",
+        "ledger": f"{findings} findings in {ledger.folder}",
+    }
+    if common.as_json:
+        print_json(facts)
+    else:
+        for heading, text in facts.items():
+            line(f"{heading:>8}  {text}")
+    if not checksums:
+        raise CannotWork(f"{setup.tool} computes the checksum of no profile as CPython does")
+
+
+@click.command(epilog="Example: nilpy-fuzz init")
+def init() -> None:
+    """Write a commented nilpy-fuzz.toml here."""
+    if CONFIG_FILE.exists():
+        raise CannotWork(f"{CONFIG_FILE} exists already")
+    write_text(CONFIG_FILE, read_text(_EXAMPLE_CONFIG))
+    line(f"wrote {CONFIG_FILE}")
+
+
+@click.command(epilog='Example: eval "$(nilpy-fuzz completion bash)"')
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@click.pass_context
+def completion(context: click.Context, shell: str) -> int:
+    """Print the script that makes SHELL complete commands, options and ids."""
+    return shell_complete(
+        context.find_root().command, {}, "nilpy-fuzz", "_NILPY_FUZZ_COMPLETE", f"{shell}_source"
+    )
+
+
+COMMANDS = [doctor, init, completion]

@@ -1,0 +1,1 @@
+"""Bounded subprocesses, the CPython oracle, targets, packs and the comparison."""

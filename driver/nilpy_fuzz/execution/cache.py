@@ -1,0 +1,40 @@
+"""What is learnt about a build, kept in the user's cache folder under the build's identity."""
+
+import contextlib
+import os
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from nilpy_fuzz import records
+from nilpy_fuzz.errors import CannotWork
+from nilpy_fuzz.execution.costs import Costs
+from nilpy_fuzz.execution.outcome import Divergence
+from nilpy_fuzz.storage import read_json, write_json
+
+
+@dataclass
+class Learnt:
+    costs: Costs
+    trials: dict[str, Divergence | None] = field(default_factory=dict)
+    """How each probe and catalogue program came out, by a hash of its source."""
+    refusals: dict[str, int] = field(default_factory=dict)
+    attempts: dict[str, int] = field(default_factory=dict)
+    """Generated programs that had each feature: those that were refused, and all of them."""
+
+
+def _path(build: str) -> Path:
+    home = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    return Path(home, "nilpy-fuzz", f"{build}.json")
+
+
+def recall(build: str) -> Learnt | None:
+    """A cache that cannot be read is learnt again."""
+    try:
+        return records.load(Learnt, read_json(_path(build)), "cache")
+    except CannotWork:
+        return None
+
+
+def remember(build: str, learnt: Learnt) -> None:
+    with contextlib.suppress(CannotWork):
+        write_json(_path(build), asdict(learnt))

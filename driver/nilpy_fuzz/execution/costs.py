@@ -1,0 +1,53 @@
+"""What compiling costs on a build, and the size of pack that follows from it."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass, replace
+
+_CHEAP_SECONDS = 0.25
+_TYPICAL_PROGRAM_LINES = 40
+_LEARNING_RATE = 0.2
+
+
+@dataclass(frozen=True)
+class Costs:
+    fixed: float = 0.0
+    """CPU seconds to compile a program of one line."""
+    per_line: float = 0.002
+    spoil_rate: float = 0.01
+    """The share of programs that spoil their pack."""
+    max_lines: int = 6000
+    selectable: bool = False
+    """Whether compiled programs can read `sys.argv` and call `sys.exit`."""
+
+    @property
+    def pack_size(self) -> int:
+        if self.fixed < _CHEAP_SECONDS:
+            return 1
+        per_program = self.per_line * _TYPICAL_PROGRAM_LINES
+        # A pack of n costs (fixed + n * per_program) * (1 + n * spoil_rate); this n costs least
+        # for each program.
+        best = math.sqrt(self.fixed / (per_program * max(self.spoil_rate, 0.002)))
+        # Past this the fixed cost is a small part, and a long compile only delays the results.
+        enough = 2 * self.fixed / per_program
+        return max(2, int(min(best, enough, self.max_lines / _TYPICAL_PROGRAM_LINES)))
+
+    def compile_limit(self, lines: int) -> float:
+        return 10 + 8 * (self.fixed + lines * self.per_line)
+
+    def updated(self, tally: Counter[str]) -> "Costs":
+        """Takes in what one batch of generated programs measured."""
+
+        def toward(old: float, new: float) -> float:
+            return old + _LEARNING_RATE * (new - old)
+
+        costs = self
+        if lines := tally["packed_lines"]:
+            beyond_fixed = tally["packed_ms"] / 1000 - tally["packs"] * self.fixed
+            costs = replace(costs, per_line=max(beyond_fixed / lines, self.per_line / 4, 1e-4))
+        if tally["tried"] > 1:
+            rate = tally["spoilers"] / tally["tried"]
+            costs = replace(costs, spoil_rate=toward(self.spoil_rate, rate))
+        if tally["overflows"]:
+            costs = replace(costs, max_lines=max(200, self.max_lines * 3 // 4))
+        return costs

@@ -1,0 +1,84 @@
+"""What a target did with a program, and whether that diverges from CPython."""
+
+import re
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import Literal
+
+Kind = Literal["wrong-output", "crash", "reject", "hang", "compiler-crash"]
+COMPILE_TIME_KINDS = ("reject", "compiler-crash")
+
+TOLERANCES = {
+    "starved": "ran out of wall time on a busy machine, or was killed from outside",
+    "capacity": "the compiler ran out of room, or refused a pack and none of its parts",
+    "both-wrong": "the baseline gets it wrong too",
+    "pack-only": "diverged inside a pack, but neither alone nor beside a neighbour",
+}
+"""Each turns a would-be divergence into no verdict, and never the other way."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    ending: Literal[
+        "success", "crash", "reject", "hang", "compiler-crash", "starved", "capacity", "both-wrong"
+    ]
+    stdout: str = ""
+    message: str = ""
+    line: int = 0
+    """The program's line that a diagnostic names. It is a hint, and may be wrong."""
+    alone: bool = False
+    """Whether the program was compiled by itself, as it is."""
+
+    @property
+    def is_tolerated(self) -> bool:
+        return self.ending in TOLERANCES
+
+
+@dataclass(frozen=True)
+class Divergence:
+    kind: Kind
+    message: str = ""
+    line: int = 0
+    output_line: int = 0
+    """The index of the first line of output that is wrong or missing."""
+    expected: str = ""
+    actual: str = ""
+
+    @property
+    def signature(self) -> str:
+        """What stays the same about the message when the program is edited."""
+        if self.kind == "crash":
+            return re.sub(r"\b[A-Za-z]\d*(_\d+)?$", "NAME", self.message.partition(":")[0])
+        return generalise(self.message)
+
+    def resembles(self, other: "Divergence") -> bool:
+        return (self.kind, self.signature) == (other.kind, other.signature)
+
+
+def generalise(message: str) -> str:
+    """A message without its numbers, quotations and made-up names."""
+    message = re.sub(r"\b\w+_\d+\b|\b[A-Za-z]\d*\b|\bmain\b|\d+", "_", message)
+    return re.sub(r"\([^()]*\)|'[^']*'|\"[^\"]*\"", "_", message)[:120]
+
+
+def compare(expected: str, outcome: Outcome) -> Divergence | None:
+    """The contract is stdout, and success or failure. The first thing to go wrong sets the kind."""
+    ending = outcome.ending
+    if ending == "starved" or ending == "capacity" or ending == "both-wrong":
+        return None
+    if ending == "reject" or ending == "compiler-crash":
+        return Divergence(ending, outcome.message, outcome.line)
+    if ending == "success" and outcome.stdout == expected:
+        return None
+    wanted, got = expected.split("\n"), outcome.stdout.split("\n")
+    if ending != "success":
+        got.pop()  # A line that was cut short is missing rather than wrong.
+    for at, (one, other) in enumerate(zip_longest(wanted, got)):
+        if other is None and ending != "success":
+            return Divergence(ending, outcome.message, output_line=at, expected=one)
+        if one != other:
+            if ending == "hang":
+                break
+            return Divergence("wrong-output", "", 0, at, one or "", other or "")
+    assert ending != "success"
+    return Divergence(ending, outcome.message, output_line=len(got))

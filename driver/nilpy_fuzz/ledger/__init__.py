@@ -1,0 +1,1 @@
+"""Findings on disk, their life cycle, and their export."""

@@ -1,0 +1,79 @@
+"""The ledger as one self-contained HTML page."""
+
+import math
+from collections.abc import Sequence
+from datetime import datetime
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from nilpy_fuzz.campaign.coverage import COVERAGE_FILE, pair_counts, reach, valid_pairs
+from nilpy_fuzz.ledger.export import actual_text, describe_levels
+from nilpy_fuzz.ledger.history import Counts, CountsFile
+from nilpy_fuzz.ledger.lifecycle import ranked
+from nilpy_fuzz.ledger.store import Ledger, Record
+from nilpy_fuzz.report.terminal import printable
+
+_CHART_WIDTH, _CHART_HEIGHT = 600, 140
+
+
+def _first_seen(record: Record) -> datetime | None:
+    try:
+        return datetime.fromisoformat(record.entry.first_seen).replace(tzinfo=None)
+    except ValueError:
+        return None
+
+
+def _timeline(found: Sequence[Record]) -> dict[str, object]:
+    times = sorted(filter(None, map(_first_seen, found)))
+    if not times:
+        return {}
+    span = max((times[-1] - times[0]).total_seconds(), 1)
+    steps = (
+        f"H{(each - times[0]).total_seconds() / span * _CHART_WIDTH:.1f}V{_CHART_HEIGHT * (1 - count / len(times)):.1f}"
+        for count, each in enumerate(times, start=1)
+    )
+    ends = [f"{each:%Y-%m-%d %H:%M} UTC" for each in (times[0], times[-1])]
+    return {
+        "path": f"M0 {_CHART_HEIGHT}{''.join(steps)}H{_CHART_WIDTH}",
+        "count": len(times),
+        "ends": ends,
+    }
+
+
+def _map(cells: Counts, profile: str) -> dict[str, object]:
+    counts, valid = pair_counts(cells), valid_pairs(profile)
+    routes = list(dict.fromkeys(route for _, route in valid))
+    shades = {pair: f"s{min(int(math.log2(2 * counts[pair] + 1)), 3)}" for pair in valid}
+    rows = {
+        operation: [
+            (shades.get((operation, route), "na"), counts[operation, route]) for route in routes
+        ]
+        for operation in dict.fromkeys(operation for operation, _ in valid)
+    }
+    return {
+        "routes": [route.removeprefix("route.") for route in routes],
+        "rows": rows,
+        "reach": reach(cells, profile),
+    }
+
+
+def render(ledger: Ledger, profile: str) -> str:
+    found = ranked(ledger.read())
+    environment = Environment(
+        loader=PackageLoader("nilpy_fuzz.report", "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "printable": printable,
+        "actual": actual_text,
+        "levels": describe_levels,
+    }
+    return environment.get_template("page.html.jinja").render(
+        target=ledger.folder.name,
+        records=found,
+        timeline=_timeline(found),
+        map=_map(CountsFile(ledger, COVERAGE_FILE).total, profile),
+    )

@@ -1,0 +1,68 @@
+"""Progress on stderr: a live view on a terminal, and a plain line now and then off one."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Group
+from rich.live import Live
+from rich.text import Text
+
+from nilpy_fuzz.campaign.desk import Desk
+from nilpy_fuzz.campaign.loop import Campaign
+from nilpy_fuzz.campaign.session import Session
+from nilpy_fuzz.report.terminal import console, printable, say
+
+_PLAIN_SECONDS = 15
+_LIVE_SECONDS = 0.5
+_LATEST_TITLES = 5
+
+
+def campaign_status(campaign: Campaign) -> str:
+    session, cases = campaign.session, campaign.counts["cases"]
+    elapsed = time.monotonic() - session.started
+    is_timed = session.deadline < math.inf
+    minutes, seconds = divmod(int(max(session.seconds_left, 0) if is_timed else elapsed), 60)
+    doing = "probing the build | " * bool(campaign.probes.running and not cases)
+    return (
+        f"{minutes}:{seconds:02} {'left' if is_timed else 'gone'} | {doing}{cases} programs, "
+        f"{cases / elapsed:.1f}/s | {triage_status(session, campaign.desk)}"
+    )
+
+
+def triage_status(session: Session, desk: Desk) -> str:
+    return f"{session.tally['compiles']} compiles | {len(desk.new)} new, {desk.counts['known']} known, {len(desk.cases)} in triage"
+
+
+@contextmanager
+def watching(status: Callable[[], str], desk: Desk) -> Iterator[Callable[[], None]]:
+    """Yields the function to call often."""
+    err = console(stderr=True)
+    live = Live(
+        console=err,
+        auto_refresh=False,
+        transient=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    )
+    shown_at = time.monotonic()
+
+    def watch() -> None:
+        nonlocal shown_at
+        if time.monotonic() - shown_at < (_LIVE_SECONDS if err.is_terminal else _PLAIN_SECONDS):
+            return
+        shown_at = time.monotonic()
+        if not err.is_terminal:
+            say(status())
+            return
+        titles = (f"  {printable(each.finding.title)}" for each in desk.new[-_LATEST_TITLES:])
+        lines = [Text(title, no_wrap=True, overflow="ellipsis") for title in titles]
+        live.update(Group(Text(status(), "bold"), *lines), refresh=True)
+
+    if err.is_terminal:
+        live.start()
+    try:
+        yield watch
+    finally:
+        live.stop()

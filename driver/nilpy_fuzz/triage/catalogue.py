@@ -1,0 +1,48 @@
+"""Upstream's open bugs, intended differences and documented limits, as shipped in corpus/."""
+
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+from nilpy_fuzz import records
+from nilpy_fuzz.execution.outcome import Kind
+from nilpy_fuzz.storage import parse_toml, read_text
+from nilpy_fuzz.triage.causes import STANDINGS, Cause, Standing
+
+CORPUS = Path(str(files("nilpy_fuzz.corpus")))
+
+
+@dataclass(frozen=True)
+class Note:
+    """One table of an index.toml."""
+
+    kind: Kind
+    reason: str
+    triggers: tuple[str, ...]
+    ticket: str = ""
+
+
+@dataclass(frozen=True)
+class Entry:
+    id: str
+    standing: Standing
+    note: Note
+    source: str
+
+    @property
+    def cause(self) -> Cause:
+        return Cause(
+            self.id, self.standing, self.note.kind, self.note.triggers, witness=self.source
+        )
+
+
+@cache
+def entries() -> dict[str, Entry]:
+    found = {}
+    for standing in STANDINGS:
+        index = CORPUS / standing / "index.toml"
+        for name, table in parse_toml(read_text(index), index).items():
+            note = records.load(Note, table, f"{index}: {name}")
+            found[name] = Entry(name, standing, note, read_text(index.with_name(f"{name}.npy")))
+    return found

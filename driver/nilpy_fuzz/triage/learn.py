@@ -1,0 +1,139 @@
+"""Derives a trigger from a minimal program and from which of its neighbours fail.
+
+Shrinking has shown that the program's operations are needed, so the trigger starts as those, as
+wide as the failing neighbours allow. Conditions are then added until no passing neighbour matches.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from nilpy_fuzz.triage.sites import ABSENT, OPERANDS, Site, Sites
+from nilpy_fuzz.triage.trigger import Condition, Pattern, Trigger
+
+_OPEN_FROM_TYPES = 3
+_MAX_SHARE_OF_ORDINARY = 0.03
+_COMMONPLACE = (
+    "def",
+    "class",
+    "call",
+    "method-call",
+    "field",
+    "field-store",
+    "return",
+    "index",
+    "assign",
+    "print()",
+    "import",
+    "name",
+)
+_PLAUSIBILITY = {
+    "route": 1.0,
+    "value": 0.9,
+    "holds": 0.7,
+    "op": 0.6,
+    "parens": 0.5,
+    "use": 0.5,
+    "type": 0.5,
+}
+
+
+@dataclass
+class Witness:
+    """A site of the minimal program, with its counterparts in the neighbours."""
+
+    site: Site
+    failing: list[Site] = field(default_factory=list)
+    passing: list[Site] = field(default_factory=list)
+    is_essential: bool = False
+    conditions: list[Condition] = field(default_factory=list)
+
+    @property
+    def pattern(self) -> Pattern:
+        ops = frozenset(site.op for site in (self.site, *self.failing))
+        return Pattern(ops, tuple(sorted(self.conditions, key=str)))
+
+    def values(self, key: str) -> list[frozenset[str]]:
+        return [frozenset(site.facts.get(key, ABSENT)) for site in (self.site, *self.failing)]
+
+    def options(self) -> Iterator[Condition]:
+        """The conditions that every failing neighbour meets, the widest of each key first."""
+        keys = {key for site in (self.site, *self.passing) for key in site.facts} - {"op"}
+        for key in sorted(keys):
+            values = self.values(key)
+            union, common = frozenset.union(*values), frozenset.intersection(*values)
+            ruled_out = {
+                each for site in self.passing for each in site.facts.get(key, ABSENT)
+            } - union
+            special = sorted(common - {"plain", "no"})
+            if ruled_out and (
+                (len(set(values)) > 1
+                and not special)
+                or (len(ruled_out) == 1
+                and not key.endswith("value"))
+                or common == {"plain"}
+            ):
+                yield Condition(key, frozenset(ruled_out), negated=True)
+            yield from (Condition(key, frozenset({each})) for each in special)
+            yield Condition(key, union)
+
+    def start(self, essential_ops: frozenset[str]) -> None:
+        """The conditions that hold until a failing neighbour shows otherwise."""
+        for key in sorted(self.site.facts):
+            values = self.values(key)
+            union = frozenset.union(*values)
+            is_link = key.endswith(".op") and union <= essential_ops
+            is_argument = self.site.op in ("call", "method-call") and key != "a"
+            is_type = (key in OPERANDS and not is_argument) or key == "was"
+            if "no" in union or (is_type and len(set(values)) >= _OPEN_FROM_TYPES):
+                continue
+            if key in self.site.marks or is_link or is_type:
+                self.conditions.append(Condition(key, union))
+
+
+def _trigger(witnesses: Iterable[Witness]) -> Trigger:
+    def rank(pattern: Pattern) -> tuple[bool, int]:
+        is_marked = any(each.key in ("name", "spelt") for each in pattern.conditions)
+        return pattern.ops <= {*_COMMONPLACE} and not is_marked, -len(pattern.conditions)
+
+    patterns = list(dict.fromkeys(each.pattern for each in witnesses if each.is_essential))
+    needed = [
+        pattern
+        for pattern in patterns
+        if not any(
+            other.ops <= pattern.ops and {*other.conditions} > {*pattern.conditions}
+            for other in patterns
+        )
+    ]
+    return Trigger(tuple(sorted(needed, key=rank)))
+
+
+def _exclude(witnesses: Sequence[Witness], examples: Sequence[Sites], tolerated: int) -> None:
+    """Adds the condition that rules out most examples, until few enough still match."""
+    while len(left := [*filter(_trigger(witnesses).matches, examples)]) > tolerated:
+        best_score, best = 0.0, None
+        for witness in witnesses:
+            pattern = witness.pattern
+            found = [list(pattern.find(sites)) for sites in left]
+            for condition in witness.options():
+                score = sum(not any(map(condition.holds, sites)) for sites in found)
+                plausibility = _PLAUSIBILITY.get(condition.key.rpartition(".")[2], 1.0)
+                weighted = score * plausibility * (1 if witness.is_essential else 0.4)
+                if weighted > best_score:
+                    best_score, best = weighted, (witness, condition)
+        if not best:
+            return
+        witness, condition = best
+        witness.is_essential = True
+        witness.conditions.append(condition)
+
+
+def learn(
+    witnesses: Sequence[Witness], passing: Sequence[Sites], ordinary: Sequence[Sites]
+) -> Trigger:
+    """`ordinary` is a sample of everyday programs: no true trigger matches many of them."""
+    essential = [each for each in witnesses if each.is_essential]
+    for witness in essential:
+        witness.start(frozenset(op for each in essential for op in each.pattern.ops))
+    _exclude(witnesses, passing, tolerated=0)
+    _exclude(witnesses, ordinary, tolerated=int(len(ordinary) * _MAX_SHARE_OF_ORDINARY))
+    return _trigger(witnesses)

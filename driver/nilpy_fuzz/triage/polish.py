@@ -1,0 +1,125 @@
+"""What makes one program smaller or plainer than another."""
+
+import ast
+from collections.abc import Iterator
+from itertools import count
+
+from nilpy_fuzz.execution.naming import (
+    BUILTIN_MEMBERS,
+    BUILTINS,
+    bindings,
+    is_dunder,
+    is_plain,
+    mentions,
+    rename,
+)
+from nilpy_fuzz.execution.program import Program, Splice, apply, is_call_of
+from nilpy_fuzz.triage.rewriting import double_quoted, main_function
+from nilpy_fuzz.triage.slicing import sweep
+
+# No letter stands in two rows, as pxx ignores case in places.
+_LETTERS = {
+    "class": "ABCDE",
+    "def": "fghk",
+    "method": "mno",
+    "attribute": "pqr",
+    "loop-variable": "ij",
+}
+_VARIABLE_LETTERS = "xyzuvwst"
+_STATEMENT_WEIGHT = 3
+_MAIN_WEIGHT = 2 * _STATEMENT_WEIGHT + 2
+
+
+def _complexity(value: object) -> int:
+    if isinstance(value, str | bytes):
+        return len(value) + (not value.isascii()) + (not value) * 2
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return 0
+    # Zero and the empty string are boundary values: a repro keeps them only if it needs them.
+    return len(repr(value)) + (value == 0) * 2 + (value > 2)
+
+
+def size(program: Program) -> tuple[int, ...]:
+    """Lower is better. `main` is free and wins a tie, as programs that have one pack better."""
+    has_main = main_function(program) is not None
+    weight = sum(
+        _STATEMENT_WEIGHT if isinstance(node, ast.stmt) else not isinstance(node, ast.arguments)
+        for node in program.nodes
+    )
+    weight += sum(isinstance(node, ast.Name | ast.Call) for node in program.nodes) - 2 * has_main
+    names = {each.name for each in bindings(program) if each.role != "import"}
+    odd_names = sum(not is_plain(name) and not is_dunder(name) for name in names)
+    odd_names += len(names) - len({name.lower() for name in names})
+    values = sum(
+        _complexity(node.value) for node in program.nodes if isinstance(node, ast.Constant)
+    )
+    is_irregular = program.source != respell(program)
+    return (
+        weight - _MAIN_WEIGHT * has_main,
+        odd_names,
+        values,
+        not has_main,
+        is_irregular,
+        len(program.source),
+    )
+
+
+def respell(program: Program) -> str:
+    """The usual spelling: no comments, blank lines, one-line suites or spare parentheses."""
+    lines = double_quoted(ast.unparse(program.tree)).split("\n")
+    return "".join(line + "\n" for line in lines if line)
+
+
+def _short_names(role: str) -> Iterator[str]:
+    letters = _LETTERS.get(role, _VARIABLE_LETTERS)
+    yield from letters
+    yield from (f"{letters[0]}{number}" for number in count(2))
+
+
+def short_names(program: Program, *, keep_unusual: bool = False) -> dict[str, str]:
+    """A short name for everything that the program names, in order of appearance."""
+    main = main_function(program)
+    bound = bindings(program)
+    read = [
+        node for node in program.nodes if isinstance(node, ast.Name | ast.Attribute | ast.keyword)
+    ]
+    supply: dict[str, Iterator[str]] = {}
+    new_names = {main.name: "main"} if main else {}
+    for binding in bound:
+        name = binding.name
+        if name in new_names or name == "self" or is_dunder(name) or binding.role == "import":
+            continue
+        # Such a name may mean the builtin in one place and the program's own thing in another.
+        is_shared = name in BUILTINS | BUILTIN_MEMBERS and any(name in mentions(n) for n in read)
+        if not (keep_unusual and (is_shared or not is_plain(name))):
+            row = binding.role if binding.role in _LETTERS else "variable"
+            new_names[name] = next(supply.setdefault(row, _short_names(row)))
+    return new_names
+
+
+def _without_labels(program: Program) -> str:
+    splices = []
+    for node in program.nodes:
+        if isinstance(node, ast.Call) and is_call_of(node, "print"):
+            match node.args:
+                case [ast.Constant(value=str()) as label, _]:
+                    comma = program.source.index(",", program.end(label))
+                    splices.append(
+                        Splice(program.start(label), comma + 1 + (program.source[comma + 1] == " "))
+                    )
+    return apply(program.source, splices)
+
+
+def polished(source: str) -> list[str]:
+    """Ever plainer forms of a program, the plainest first. Any step may lose the divergence."""
+    forms = [sweep(source)]
+    try:
+        forms.append(_without_labels(Program(forms[-1])))
+        forms.append(respell(Program(forms[-1])))
+        program = Program(forms[-1])
+        forms += [
+            rename(program, short_names(program, keep_unusual=keep)) for keep in (True, False)
+        ]
+    except SyntaxError:
+        pass
+    return list(dict.fromkeys(reversed(forms)))

@@ -1,0 +1,169 @@
+"""Puts a trigger and its symptom into plain words, and into an id."""
+
+import re
+from collections.abc import Iterable
+
+from nilpy_fuzz.execution.outcome import Divergence
+from nilpy_fuzz.triage.case import digest
+from nilpy_fuzz.triage.shapes import BINARY, COMPARISONS
+from nilpy_fuzz.triage.sites import Site, Sites
+from nilpy_fuzz.triage.trigger import Pattern, Trigger
+
+_SYMBOL_NAMES = dict([*BINARY.values(), *COMPARISONS.values()])
+_NOUNS = {
+    "call": "a call",
+    "method-call": "a method call",
+    "field": "reading a field",
+    "field-store": "setting a field",
+    "index": "indexing",
+    "index-store": "setting an element",
+    "index-delete": "deleting an element",
+    "slice": "slicing",
+    "slice-store": "assigning to a slice",
+    "assign": "an assignment",
+    "if-else": "a conditional expression",
+    "neg": "unary `-`",
+    "pos": "unary `+`",
+    "invert": "`~`",
+    "def": "a def",
+    "class": "a class",
+    "lambda": "a lambda",
+    "literal": "a literal",
+    "name": "a name",
+    "f-string-field": "an f-string field",
+    **{kind: f"a {kind}" for kind in ("list", "tuple", "set", "dict")},
+    **{f"{kind}-comprehension": f"a {kind} comprehension" for kind in ("list", "set", "dict")},
+    "generator-expression": "a generator expression",
+}
+_MARKS = {
+    "keywords": "with keywords",
+    "star": "with `*`",
+    "double-star": "with `**`",
+    "defaults": "with a default",
+    "varargs": "with `*args`",
+    "kwargs": "with `**kwargs`",
+    "keyword-only": "with a keyword-only parameter",
+    "chained": "in a chain",
+    "else": "with `else`",
+    "finally": "with `finally`",
+    "step": "with a step",
+    "several": "of several",
+    "overrides": "that overrides",
+    "twin": "that differs from another only in case",
+    "builtin": "that shadows a builtin",
+    "non-ascii": "that is not ASCII",
+    "bare": "without parentheses",
+    "bracketed": "in brackets",
+    "bases": "with a base",
+}
+_VALUED_MARKS = {
+    "target": "to a {}",
+    "rebinds": "that rebinds a {}",
+    "shadows": "that shadows a {}",
+    "decorator": "with `@{}`",
+    "spec": "with `:{}`",
+    "conversion": "with `!{}`",
+    "spelling": "spelt with {}",
+    "filters": "with {} `if`",
+    "annotation": "annotated `{}`",
+}
+_SETTINGS = {
+    "module": "at module level",
+    "block": "in a module-level block",
+    "lambda": "in a lambda",
+    "nested": "in a nested def",
+    "def": "in a def",
+    "method": "in a method",
+}
+_UNTYPED_ROUTES = frozenset({"element", "parameter", "loop-variable", "unpacked", "rebound"})
+
+
+def _first(site: Site, key: str) -> str:
+    return min(site.facts.get(key, ("",)))
+
+
+def _operand(site: Site, pattern: Pattern, letter: str) -> str:
+    keys = {each.key: each for each in pattern.conditions}
+    if not any(key.partition(".")[0] == letter and not key.endswith(".op") for key in keys):
+        return ""
+    words = [_first(site, letter).replace("none", "None") or "value"]
+    value = keys.get(f"{letter}.value")
+    if value and not value.negated and "plain" not in value.values:
+        words.insert(0, min(value.values & {*site.facts.get(f"{letter}.value", ())}, default=""))
+    route = _first(site, f"{letter}.route")
+    if f"{letter}.route" in keys:
+        if route in _UNTYPED_ROUTES:
+            words.insert(0, "untyped")
+        elif route in ("call", "field", "conditional", "closure", "typed-parameter", "typed-call"):
+            words.append(f"from a {route.replace('-', ' ')}")
+    return " ".join(filter(None, words))
+
+
+def _phrase(site: Site, pattern: Pattern) -> str:
+    name = _first(site, "name") or (_first(site, "spelt") if site.op == "name" else "")
+    if name and site.op == "def":
+        words = [f"`{name}`"]
+    elif site.op == "name":
+        words = [f"a {_first(site, 'role').replace('-', ' ')} named `{name}`"]
+    else:
+        words = [_NOUNS.get(site.op, f"`{site.op.replace('-i', ' i').replace('-n', ' n')}`")]
+    if len(pattern.ops) > 1:
+        words.append(f"(and {len(pattern.ops) - 1} like it)")
+    if operands := [text for letter in "abc" if (text := _operand(site, pattern, letter))]:
+        words.append("of " + " and ".join(operands))
+    for key in (each.key for each in pattern.conditions if each.key in site.facts):
+        if key == "keywords" and _first(site, key) != "yes":
+            words.append(f"with `{_first(site, key)}=`")
+        elif key == "scope":
+            words.append(_SETTINGS.get(_first(site, key), ""))
+        elif key in site.marks:
+            words.append(_MARKS.get(key) or _VALUED_MARKS.get(key, "").format(_first(site, key)))
+    return " ".join(filter(None, words))
+
+
+def _clip(text: str, length: int) -> str:
+    text = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+    return text if len(text) <= length else text[: length - 3] + "..."
+
+
+def _symptom(divergence: Divergence) -> str:
+    message = _clip(divergence.message.removeprefix("Nil Python: "), 60)
+    if divergence.kind == "wrong-output":
+        actual, expected = (
+            _clip(each, 24) or "nothing" for each in (divergence.actual, divergence.expected)
+        )
+        return f"prints {actual}, not {expected}"
+    return {
+        "crash": f"crashes: {message}",
+        "reject": f"is refused: {message}",
+        "hang": "never ends",
+        "compiler-crash": f"crashes the compiler: {message}",
+    }[divergence.kind]
+
+
+def _leading(trigger: Trigger, sites: Sites) -> Iterable[tuple[Site, Pattern]]:
+    found = [
+        (site, pattern) for pattern in trigger.patterns for site in [*pattern.find(sites)][-1:]
+    ]
+    telling = [
+        pair
+        for pair in found
+        if pair[1].conditions and _first(pair[0], "name") != "__init__" and pair[0].op != "import"
+    ]
+    return (telling or found)[:2]
+
+
+def title(trigger: Trigger, sites: Sites, divergence: Divergence) -> str:
+    phrases = dict.fromkeys(_phrase(*pair) for pair in _leading(trigger, sites))
+    text = ", with ".join(phrases) or "a program"
+    return f"{text[0].upper()}{text[1:]}{',' * (len(phrases) > 1)} {_symptom(divergence)}"
+
+
+def make_id(trigger: Trigger, sites: Sites, divergence: Divergence, repro: str) -> str:
+    words = []
+    for site, pattern in list(_leading(trigger, sites))[:1]:
+        has_type = any(each.key == "a" for each in pattern.conditions)
+        symbol = _SYMBOL_NAMES.get(site.op) or _SYMBOL_NAMES.get(site.op.removesuffix("="), site.op)
+        words += [_first(site, "a") * has_type, _first(site, "name") or symbol]
+    slug = "-".join(re.findall(r"[a-z0-9]+", " ".join(words).lower()))[:28].strip("-")
+    return "-".join(filter(None, [divergence.kind, slug, digest(repro)[:4]]))
