@@ -16,7 +16,7 @@ from nilpy_smith.routes import ROUTES
 from nilpy_smith.scenario import Expansion
 from nilpy_smith.scopes import MODULE_LEVEL_SCOPES, SCOPES
 from nilpy_smith.template import SCENARIOS
-from nilpy_smith.tree import SLOT, Expr, Observe, Perform, Routine, Statement
+from nilpy_smith.tree import ATOM, SLOT, Expr, Observe, Perform, Routine, Statement, precedence
 from nilpy_smith.uses import RETURNING_USES, USES, Cell, Result
 
 _EXTREME_SHARE = 0.4
@@ -31,6 +31,8 @@ class Builder:
         self.names = Names(dice, features)
         self.definitions: list[Statement] = []
         self.cells: dict[str, tuple[Cell, ...]] = {}
+        self.reusable: dict[str, dict[str, str]] = {}
+        """The names that a `reused` template gave its definitions, by template."""
         self.nests = "scope.nested" in features
         self._features = features
         self._operations = [OPERATIONS[name] for name in self.drawn("operation")]
@@ -81,20 +83,27 @@ class Builder:
 
     def _apply(self, place: Place, operation: Operation, weight: int) -> Expr:
         share = (weight - operation.growth) // len(operation.operands)
-        operands = tuple(self.operand(place, kind, share) for kind in operation.operands)
+        # pxx refuses most operations written before a `.` or `[`, so none is put there.
+        demands = precedence(operation.spelling)[1]
+        operands = tuple(
+            self.operand(place, kind, share, may_nest=demand < ATOM)
+            for kind, demand in zip(operation.operands, demands, strict=True)
+        )
         total = operation.growth + sum(operand.weight for operand in operands)
         return Expr(operation.spelling, operands, operation.result, total)
 
-    def operand(self, place: Place, kind: str, weight: int) -> Expr:
+    def operand(self, place: Place, kind: str, weight: int, *, may_nest: bool = True) -> Expr:
         """A value of this kind: an earlier result, a further operation, or a carried literal."""
         earlier = [each for each in place.variables if each.kind == kind and each.weight <= weight]
         if earlier and self.dice.chance(_VARIABLE_SHARE):
             return self.dice.pick(earlier)
-        if self.dice.chance(_NESTED_SHARE):
+        if may_nest and self.dice.chance(_NESTED_SHARE):
             fitting = [
                 operation
                 for operation in self._operations
-                if operation.result == kind and len(operation.operands) + operation.growth <= weight
+                if operation.result == kind
+                and ".bit-" not in operation.name
+                and len(operation.operands) + operation.growth <= weight
             ]
             if fitting:
                 return self._apply(place, self.dice.pick(fitting), weight - 1)

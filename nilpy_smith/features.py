@@ -19,10 +19,11 @@ class Feature:
     """operation, scenario, route, scope, use, iterable, value, name or spelling."""
     family: str
     is_rare: bool = False
-    """Today's pxx refuses it. A seed seldom draws it; a campaign lets its probe decide."""
+    """Today's pxx often refuses it. A seed seldom draws it; a campaign lets its probe decide."""
 
 
 _VALUE_FEATURES = sorted({name for kind in KINDS.values() for name in kind.extremes})
+_RARE_SETTINGS = ("name.case-twin", "name.builtin")
 _SETTINGS = [
     *ROUTES,
     *SCOPES,
@@ -36,7 +37,10 @@ _SETTINGS = [
 FEATURES = {
     feature.name: feature
     for feature in [
-        *(Feature(name, name.partition(".")[0], "settings") for name in _SETTINGS),
+        *(
+            Feature(name, name.partition(".")[0], "settings", name in _RARE_SETTINGS)
+            for name in _SETTINGS
+        ),
         *(Feature(row.name, "operation", row.family) for row in OPERATIONS.values()),
         *(
             Feature(row.name, "scenario", row.family, "rare" in row.flags)

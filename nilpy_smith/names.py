@@ -12,7 +12,7 @@ PASCAL_WORDS = (
 _HOSTILE = {
     "name.pascal": PASCAL_WORDS,
     # Builtins that no operation or template uses, so shadowing one changes nothing else.
-    "name.builtin": ["id", "hash", "ascii", "slice", "complex", "memoryview", "frozenset", "dir"],
+    "name.builtin": ["id", "hash", "ascii", "slice", "complex", "memoryview", "dir"],
 }
 NAME_FEATURES = (*_HOSTILE, "name.case-twin")
 _HOSTILE_SHARE = 0.3

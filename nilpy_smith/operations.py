@@ -139,7 +139,6 @@ def _str_methods() -> Iterator[Row]:
 
 _NUMERICS: list[Row] = [
     ("int.neg", "-$int", "int"),
-    ("int.pos", "+$int", "int"),
     ("int.invert", "~$int", "int"),
     ("int.abs", "abs($int)", "int"),
     ("int.lshift", "$int << $shift", "int"),

@@ -43,7 +43,7 @@ _V1 = Profile(
         control.* scope.def scope.module scope.block value.32-bit spelling.parentheses
         route.literal route.local route.global route.typed-parameter route.typed-call
         use.direct use.stored use.condition use.typed-return
-        int.add int.sub int.mul int.floordiv int.mod int.neg int.pos int.abs int.not
+        int.add int.sub int.mul int.floordiv int.mod int.neg int.abs int.not
         int.lt int.le int.gt int.ge int.eq int.ne
         float.add float.sub float.mul float.neg float.abs float.int
         float.lt float.le float.gt float.ge float.eq float.ne
@@ -60,6 +60,13 @@ _V1 = Profile(
 
 _MONTY = Profile(
     lacks="""
+        route.property iterable.generator loops.generator* assignment.delete*
+        callables.builtin-method-held callables.str-method-held callables.key-dict-get
+        callables.is-callable classes.property* classes.static-method classes.super-*
+        classes.dataclass-order classes.list-subclass exceptions.hierarchy exceptions.payload
+        exceptions.arguments dunders.in-place dunders.ordering dunders.sorting
+        dunders.comparison-result dunders.delitem dunders.contains dunders.iter-generator
+        dunders.format dunders.getattr dunders.inherited
     """
 )
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 VERSION = 1
-DEFAULT_SIZE = 4
+DEFAULT_SIZE = 5
 MAX_SIZE = 200
 
 

@@ -63,7 +63,12 @@ class Renderer:
         header = self._fill(line.spelling, line.operands, _statement_demands(line.spelling))
         body = list(self.lines(line.body))
         is_simple = len(body) == 1 and not getattr(line.body[0], "body", ())
-        if is_simple and self._respells("spelling.one-line-suite"):
+        # pxx takes no one-line `except`, which the scenario `syntax.one-line-except` tries.
+        if (
+            is_simple
+            and not header.startswith(("try", "except", "finally"))
+            and self._respells("spelling.one-line-suite")
+        ):
             yield f"{header} {body[0]}"
             return
         yield header + ("  # it's (" if self._respells("spelling.comments") else "")
@@ -74,7 +79,8 @@ class Renderer:
             return self._text(expr.operands[0], demand)
         binding, demands = precedence(expr.spelling)
         text = self._fill(expr.spelling, expr.operands, demands)
-        if binding < demand or self._respells("spelling.parentheses"):
+        # Around an operator's operands; before a `.` or `[` pxx mostly refuses them.
+        if binding < demand or (TERNARY < demand < ATOM and self._respells("spelling.parentheses")):
             return f"({text})"
         return text
 

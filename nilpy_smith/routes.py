@@ -69,6 +69,8 @@ def _carrier(template: Template, builder: Builder, place: Place, value: Expr) ->
         return None
     if "not-in-block" in template.flags and place.scope == "scope.block" and not value.kind:
         return None
+    if "filled" in template.flags and value.spelling in ("()", "set()"):
+        return None
     if "typed" in template.flags and not (value.kind and KINDS[value.kind].annotation):
         return None
     return Expansion(builder, template, value).into(place)

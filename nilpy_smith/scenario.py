@@ -42,21 +42,26 @@ class Expansion:
         place = replace(place, variables=unshared)
         nodes = self._template.nodes
         lifted = self._lifted(nodes)
+        made = self._builder.reusable.get(self._template.name)
+        self._names |= made or {}
         for at, node in enumerate(nodes):
             if node.text.startswith("=> "):
                 return self._expression(self._spell(node.text[3:]), place)
-            if at in lifted:
+            if at not in lifted:
+                self._emit(node, place)
+            elif not made:
                 top = place.detached()
                 self._emit(node, top)
                 self._builder.definitions.extend(top.statements)
-            else:
-                self._emit(node, place)
+                if "reused" in self._template.flags:
+                    self._builder.reusable[self._template.name] = dict(self._names)
         return None
 
     def _lifted(self, nodes: tuple[Node, ...]) -> set[int]:
         """The nodes that go to module level: every class, and most functions that can."""
         flags = self._template.flags
-        nests = self._builder.nests and "top" not in flags and self._builder.dice.chance(0.5)
+        may_nest = self._builder.nests and flags.isdisjoint({"top", "reused"})
+        nests = may_nest and self._builder.dice.chance(0.5)
         local = {"VALUE"} if self._value and not self._value.kind else set()
         lifted = set()
         for at, node in enumerate(nodes):
@@ -145,4 +150,5 @@ class Expansion:
             return iterable
         if literal_only:
             return builder.literal(self._kind(kind))
-        return builder.operand(place, self._kind(kind), _HOLE_WEIGHT)
+        is_receiver = hole.string.startswith((".", "["), hole.end())
+        return builder.operand(place, self._kind(kind), _HOLE_WEIGHT, may_nest=not is_receiver)

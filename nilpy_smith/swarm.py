@@ -13,11 +13,11 @@ Weight = Callable[[str, Sequence[str]], float]
 # Module-level code packs badly: a crash in it ends the programs that follow.
 _MODULE_LEVEL_SHARE = 0.15
 _OCCASIONAL = {"value": 0.35, "name": 0.12, "spelling": 0.2}
-_SCENARIO_SHARE = 0.3
+_SCENARIO_SHARES = (0, 0.25, 0.6)
 
 
 def _usual_weight(name: str, drawn: Sequence[str]) -> float:
-    return 0.1 if FEATURES[name].is_rare else 1
+    return 0.05 if FEATURES[name].is_rare else 1
 
 
 def draw(
@@ -40,7 +40,8 @@ def draw(
     add("iterable", 1)
     for group, share in _OCCASIONAL.items():
         add(group, dice.chance(share))
-    scenarios = sum(dice.chance(_SCENARIO_SHARE) for _ in range(size))
+    scenario_share = dice.pick(_SCENARIO_SHARES)
+    scenarios = sum(dice.chance(scenario_share) for _ in range(size))
     add("operation", size - scenarios)
     add("scenario", scenarios)
     return tuple(drawn)

@@ -3,7 +3,7 @@
 import math
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -107,43 +107,41 @@ class Campaign:
     def _next_job(self) -> Job | None:
         if self.plan.stop_on_new and self.desk.new:
             return None
-        probes, is_timed = self.probes, self.session.deadline < math.inf
-        has_fuzzed = bool(self.counts["cases"] or self._fuzzing)
-        if not is_timed or (probes.has_usual_left and (has_fuzzed or not self._usable())):
-            if (job := probes.next_job()) or (probes.running and not is_timed):
-                return job
-        elif (
-            has_fuzzed
-            and not probes.running
-            and self._share("probes") < _RARE_PROBE_SHARE
-            and (job := probes.next_job())
-        ):
-            return job
-        if self._wants_intake(is_timed) and (job := self.corpus.next_job()):
-            return job
-        is_ending = self.session.seconds_left < 5 * self.session.setup.costs.fixed + 1
-        triage = (
-            partial(self.desk.next_job, is_last_call=is_ending)
-            if self.plan.triage
-            else lambda: None
-        )
-        needs_fuzz = (
-            self._share("fuzz") < _FUZZ_SHARE and self._fuzzing * 2 < self.session.pool.size
-        )
-        first, second = (
-            (self._fuzz_job, triage)
-            if not has_fuzzed or (needs_fuzz and not is_ending)
-            else (triage, self._fuzz_job)
-        )
-        is_idle = self.plan.triage and not self._fuzzing and not self.desk.cases
-        return first() or second() or (self.desk.next_job(is_last_call=True) if is_idle else None)
+        is_timed = self.session.deadline < math.inf
+        choices = self._timed_choices() if is_timed else self._untimed_choices()
+        return next(filter(None, (choice() for choice in choices)), None)
 
-    def _wants_intake(self, is_timed: bool) -> bool:
-        if self.corpus.running or self.counts["cases"] >= self.plan.cases:
-            return False
+    def _triage_job(self, *, is_last_call: bool = False) -> Job | None:
+        return self.desk.next_job(is_last_call=is_last_call) if self.plan.triage else None
+
+    def _untimed_choices(self) -> Iterator[Callable[[], Job | None]]:
+        """An order that no clock has a say in, so that a seed gives the same run again."""
+        yield self.probes.next_job
         if self.plan.corpus:
-            return self._share("corpus") < _INTAKE_SHARE or not self.corpus.parents
-        return is_timed and self.counts["cases"] > 0
+            yield self.corpus.next_job
+        if not self.probes.running and not self.corpus.running:
+            yield self._triage_job
+            yield self._fuzz_job
+            yield partial(self._triage_job, is_last_call=not self._fuzzing and not self.desk.cases)
+
+    def _timed_choices(self) -> Iterator[Callable[[], Job | None]]:
+        """Each kind of work goes first while it is short of its share of the CPU time."""
+        probes, corpus, session = self.probes, self.corpus, self.session
+        if not self.counts["cases"] and not self._fuzzing:
+            yield self._fuzz_job
+        if probes.has_usual_left or (
+            not probes.running and self._share("probes") < _RARE_PROBE_SHARE
+        ):
+            yield probes.next_job
+        if not corpus.running and self._share("corpus") < _INTAKE_SHARE:
+            yield corpus.next_job
+        is_ending = session.seconds_left < 5 * session.setup.costs.fixed + 1
+        has_room = self._fuzzing * 2 < session.pool.size
+        if self._share("fuzz") < _FUZZ_SHARE and has_room and not is_ending:
+            yield self._fuzz_job
+        yield partial(self._triage_job, is_last_call=is_ending)
+        yield self._fuzz_job
+        yield partial(self._triage_job, is_last_call=not self.desk.cases)
 
     def _usable(self) -> frozenset[str]:
         usable = self.probes.usable()

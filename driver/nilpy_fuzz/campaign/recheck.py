@@ -71,7 +71,9 @@ def recheck(session: Session, ledger: Ledger, chosen: Iterable[Record]) -> dict[
                 changes[record.id] = result
                 for known in get_args(Recheck):
                     if result == known:
-                        changes[record.id] = apply_recheck(editor, record.id, known, session.setup.build)
+                        changes[record.id] = apply_recheck(
+                            editor, record.id, known, session.setup.build
+                        )
 
     chunks = [
         group[start : start + _FINDINGS_TO_A_JOB]

@@ -142,10 +142,8 @@ class Shrinker:
         verdict, case = result or (None, None)
         if not case:
             reason = (
-                (verdict
-                and verdict.reason)
-                or f"it does not diverge on this build of {self._session.setup.name}"
-            )
+                verdict and verdict.reason
+            ) or f"it does not diverge on this build of {self._session.setup.name}"
             raise CannotWork(f"nothing to shrink in {self._origin.made_by}: {reason}")
         self.case = replace(case, ignores=EVERY_CAUSE)
 

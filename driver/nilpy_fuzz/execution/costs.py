@@ -13,7 +13,7 @@ _LEARNING_RATE = 0.2
 class Costs:
     fixed: float = 0.0
     """CPU seconds to compile a program of one line."""
-    per_line: float = 0.002
+    per_line: float = 0.001
     spoil_rate: float = 0.01
     """The share of programs that spoil their pack."""
     max_lines: int = 6000

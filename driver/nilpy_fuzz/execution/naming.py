@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import builtins
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from nilpy_fuzz.execution.program import DEFINITIONS, FUNCTIONS, Program, Splice, apply
@@ -14,6 +14,7 @@ BUILTINS = frozenset(vars(builtins))
 BUILTIN_MEMBERS = frozenset(
     name for kind in (str, bytes, list, dict, set, int, float, OSError) for name in dir(kind)
 )
+MEMBER_ROLES = ("method", "attribute")
 SCOPES = (*DEFINITIONS, ast.Lambda, ast.Module)
 _PLAIN = re.compile(r"[A-Za-z]\d*(_\d+)?|main(_\d+)?|self")
 
@@ -109,11 +110,13 @@ def _places(program: Program, node: ast.AST, name: str) -> Iterator[int]:
             yield found.start(1)
 
 
-def renaming(program: Program, new_names: Mapping[str, str]) -> tuple[Splice, ...]:
+def renaming(
+    program: Program, new_names: Mapping[str, str], nodes: Iterable[ast.AST] | None = None
+) -> tuple[Splice, ...]:
     """Renames identifiers wherever they stand, so that what shadowed a name still does."""
     return tuple(
         Splice(at, at + len(name), new_names[name])
-        for node in program.nodes
+        for node in nodes or program.nodes
         for name in mentions(node)
         if name in new_names
         for at in _places(program, node, name)

@@ -74,12 +74,17 @@ def classes_of(value: Any) -> list[str]:
         tests = {"empty": not value, "single": len(value) == 1, "long": len(value) > 254}
         tests["non-ascii"] = not value.isascii()
         text = value if kind is str else value.decode("latin-1")
+        tests["space"] = " " in text
+        tests["underscore"] = "_" in text
+        tests["capital"] = text != text.lower()
+        tests["digit"] = any(each.isdigit() for each in text)
         tests["unprintable"] = not text.isprintable()
         tests["quote"] = "'" in text or '"' in text or "\\" in text
     elif kind in _CONTAINERS:
         tests = {"empty": not value, "single": len(value) == 1}
     elif issubclass(kind, BaseException):
         tests = {"implicit": _was_raised_by_python(value)}
+    tests["falsy"] = kind in _SCALARS + _CONTAINERS and not value
     return [name for name, holds in tests.items() if holds] or ["plain"]
 
 
@@ -97,7 +102,11 @@ def literal_of(value: Any, depth: int = 0) -> str | None:
             return None
         if any(literal_of(item, depth + 1) is None for item in _items(value)):
             return None
-    elif kind not in _SCALARS or (kind is float and not math.isfinite(value)) or (kind is int and value.bit_length() > 1000):
+    elif (
+        kind not in _SCALARS
+        or (kind is float and not math.isfinite(value))
+        or (kind is int and value.bit_length() > 1000)
+    ):
         return None
     text = repr(value)
     return text if len(text) <= _MAX_LITERAL else None

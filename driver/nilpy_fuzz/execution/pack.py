@@ -16,6 +16,7 @@ from functools import cached_property
 from nilpy_fuzz.execution.naming import (
     BUILTIN_MEMBERS,
     BUILTINS,
+    MEMBER_ROLES,
     is_dunder,
     is_plain,
     mentions,
@@ -26,7 +27,7 @@ from nilpy_fuzz.execution.program import FUNCTIONS, Program
 
 IN_SEQUENCE = "sequence"
 _MARKER = "--nilpy-fuzz-member-{}--"
-_SEES_WHOLE_FILE = frozenset("argv globals locals vars exec eval __file__ __doc__ exit".split())
+_SEES_WHOLE_FILE = frozenset("argv globals locals vars exec eval __file__ __doc__".split())
 _SEES_NAMES = frozenset(
     "__name__ __qualname__ __dict__ __class__ getattr setattr hasattr delattr".split()
 )
@@ -88,7 +89,7 @@ class Member:
             and each.role != "import"
             and (
                 is_plain(each.name) and each.name not in self._strings
-                if each.role in ("method", "attribute")
+                if each.role in MEMBER_ROLES
                 else each.scope is tree
             )
         }

@@ -111,3 +111,12 @@ def locate(name: str, target: Target, given: str | None) -> Path:
     if not (path.is_file() and os.access(path, os.X_OK)):
         raise CannotWork(f"{path} is not an executable file, so {name} cannot be run from there")
     return path.absolute()
+
+
+def is_installed(name: str) -> bool:
+    """Whether anything points at the target, rightly or wrongly."""
+    try:
+        locate(name, find_target(name), None)
+    except CannotWork as error:
+        return not isinstance(error, NotInstalled)
+    return True

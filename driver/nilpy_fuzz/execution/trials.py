@@ -92,11 +92,13 @@ class _Trials:
             if group and room < 0:
                 break
             group.append(number)
+        self._lab.tally["unpackable"] += not group and bool(self._members)
         return group or [min(self.waiting)]
 
     def step(self) -> None:
         spoilt = [number for number in self._spoilt if number in self.waiting]
         self._spoilt = []
+        self._lab.tally["halvings"] += bool(spoilt)
         if len(spoilt) == 1:
             if self._try_alone(spoilt[0]).ending == "success":
                 self._lab.tally.update(["tolerated.capacity", "overflows"])

@@ -7,6 +7,7 @@ from pathlib import Path
 from nilpy_fuzz.errors import CannotWork
 from nilpy_fuzz.ledger.finding import Finding
 from nilpy_fuzz.ledger.store import Record
+from nilpy_fuzz.printable import printable
 from nilpy_fuzz.storage import write_text
 
 _PRIORITY = {"wrong-output": 60, "crash": 55, "hang": 55, "compiler-crash": 45, "reject": 35}
@@ -18,18 +19,19 @@ def _ticks(text: str, least: int) -> str:
 
 
 def _block(text: str, language: str = "") -> str:
-    fence = _ticks(text, 3)
+    text, fence = printable(text), _ticks(text, 3)
     return f"{fence}{language}\n{text.removesuffix(chr(10))}\n{fence}"
 
 
 def _code(text: str) -> str:
+    text = printable(text)
     ticks = _ticks(text, 1)
     return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`" * bool(text)
 
 
 def _prose(text: str) -> str:
     """Keeps our own code spans, and stops program output from becoming markup."""
-    parts = re.split(r"(`[^`]+`)", " ".join(text.split()))
+    parts = re.split(r"(`[^`]+`)", " ".join(printable(text).split()))
     return "".join(
         part if at % 2 else re.sub(r"[\\`*_<>\[\]&#!~]", r"\\\g<0>", part)
         for at, part in enumerate(parts)

@@ -49,7 +49,7 @@ def _shares_cause(finding: Finding, other: Finding, oracle: Oracle) -> bool:
     if not (finding.trigger and other.trigger and finding.divergence.resembles(other.divergence)):
         return False
     ours, theirs = parse_trigger(finding.trigger), parse_trigger(other.trigger)
-    if ours.patterns[0].ops.isdisjoint(theirs.patterns[0].ops):
+    if ours.patterns[0].ops.isdisjoint(theirs.ops):
         return False
     has_telling_message = finding.kind in COMPILE_TIME_KINDS or ":" in finding.message
     if (

@@ -11,7 +11,7 @@ from nilpy_fuzz.ledger.export import actual_text, describe_levels
 from nilpy_fuzz.ledger.history import Counts, CountsFile
 from nilpy_fuzz.ledger.lifecycle import ranked
 from nilpy_fuzz.ledger.store import Ledger, Record
-from nilpy_fuzz.report.terminal import printable
+from nilpy_fuzz.printable import printable
 
 _CHART_WIDTH, _CHART_HEIGHT = 600, 140
 

@@ -12,7 +12,8 @@ from rich.text import Text
 from nilpy_fuzz.campaign.desk import Desk
 from nilpy_fuzz.campaign.loop import Campaign
 from nilpy_fuzz.campaign.session import Session
-from nilpy_fuzz.report.terminal import console, printable, say
+from nilpy_fuzz.printable import printable
+from nilpy_fuzz.report.terminal import console, say
 
 _PLAIN_SECONDS = 15
 _LIVE_SECONDS = 0.5

@@ -1,6 +1,5 @@
 """Findings and summaries on a terminal. Program and compiler text is never read as markup."""
 
-import re
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
@@ -16,18 +15,13 @@ from nilpy_fuzz.execution.outcome import TOLERANCES
 from nilpy_fuzz.ledger.export import actual_text, describe_levels
 from nilpy_fuzz.ledger.finding import Finding
 from nilpy_fuzz.ledger.store import Entry, Record
+from nilpy_fuzz.printable import printable
 from nilpy_fuzz.triage.catalogue import Entry as CatalogueEntry
 
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _BOUNDARY_ROWS = 8
 _OUTPUT_LINES = 8
 _NAMES_SHOWN = 4
 _NEW_SHOWN = 15
-
-
-def printable(text: str) -> str:
-    """Shows the characters that would steer a terminal."""
-    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def console(*, stderr: bool = False) -> Console:

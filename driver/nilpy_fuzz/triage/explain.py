@@ -41,7 +41,7 @@ class _Neighbour:
         start, end = base.program.start(site.node), base.program.end(site.node)
         for edit in self.edits:
             if any(each.start <= start and end <= each.end for each in edit):
-                return None
+                return self._moved(site, base)
             start += sum(
                 len(each.text) - (each.end - each.start) for each in edit if each.end <= start
             )
@@ -58,6 +58,18 @@ class _Neighbour:
             ),
             default=None,
         )
+
+    def _moved(self, site: Site, base: Subject) -> Site | None:
+        def alike(subject: Subject) -> list[Site]:
+            same_op = sites_of(subject).by_op.get(site.op, ())
+            return [
+                each
+                for each in same_op
+                if subject.program.text(each.node) == base.program.text(site.node)
+            ]
+
+        now = alike(self.subject)
+        return now[0] if len(now) >= len(alike(base)) else None
 
 
 class ExplainRound:
@@ -117,6 +129,13 @@ class ExplainRound:
             if site.node not in scaffolding or site.op == "name"
         ]
 
+    def _wrong_output(self, case: Case) -> str:
+        lines = self.current.expected.split("\n")
+        lines[case.divergence.output_line : case.divergence.output_line + 1] = [
+            case.divergence.actual
+        ]
+        return "\n".join(lines) if case.divergence.kind == "wrong-output" else ""
+
     def conclude(self, outcomes: Sequence[Outcome | None]) -> tuple[Case, list[Case]]:
         case, current = self.case, self.current
         witnesses = self._witnesses()
@@ -147,6 +166,8 @@ class ExplainRound:
             rows.append(
                 Row(variation.change, line, "fails differently" if divergence else "passes")
             )
+            if not divergence and subject.expected == self._wrong_output(case):
+                continue  # The wrong answer happens to be the right one here.
             if not divergence or (compiled and case.divergence.kind in COMPILE_TIME_KINDS):
                 passing.append(sites_of(subject))
                 for witness, site in pairs:

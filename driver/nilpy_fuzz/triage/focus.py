@@ -80,7 +80,11 @@ def _cut_after(program: Program, target: ast.stmt) -> str:
             break
         if isinstance(statement, ast.stmt):
             block = program.block_of(statement)
-            later += [each for each in block[block.index(statement) + 1 :] if not isinstance(each, ast.Return)]
+            later += [
+                each
+                for each in block[block.index(statement) + 1 :]
+                if not isinstance(each, ast.Return)
+            ]
     return apply(program.source, program.delete(later))
 
 

@@ -27,7 +27,10 @@ class Judge:
         sources = {cause.witness for cause in causes if cause.is_untried}
         sources = {source for source in sources if digest(source) not in self.trials}
         subjects = [self.oracle.observe(source) for source in sorted(sources)]
-        for subject, outcome in zip(subjects, try_all(self.lab, subjects), strict=True):
+        before = self.lab.tally["compiles"]
+        outcomes = try_all(self.lab, subjects)
+        self.lab.tally["catalogue_compiles"] += self.lab.tally["compiles"] - before
+        for subject, outcome in zip(subjects, outcomes, strict=True):
             if outcome is None:
                 raise OutOfTime
             if not outcome.is_tolerated:

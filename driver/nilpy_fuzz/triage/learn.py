@@ -11,6 +11,9 @@ from nilpy_fuzz.triage.sites import ABSENT, OPERANDS, Site, Sites
 from nilpy_fuzz.triage.trigger import Condition, Pattern, Trigger
 
 _OPEN_FROM_TYPES = 3
+_MAX_RULED_OUT = 5
+# A single neighbour can pass by luck, so a far-fetched condition needs more than one.
+_LEAST_EVIDENCE = 0.85
 _MAX_SHARE_OF_ORDINARY = 0.03
 _COMMONPLACE = (
     "def",
@@ -25,6 +28,11 @@ _COMMONPLACE = (
     "print()",
     "import",
     "name",
+    "for",
+    "range()",
+    "if",
+    "raise",
+    "except",
 )
 _PLAUSIBILITY = {
     "route": 1.0,
@@ -61,20 +69,17 @@ class Witness:
         for key in sorted(keys):
             values = self.values(key)
             union, common = frozenset.union(*values), frozenset.intersection(*values)
-            ruled_out = {
-                each for site in self.passing for each in site.facts.get(key, ABSENT)
-            } - union
+            passed = {each for site in self.passing for each in site.facts.get(key, ABSENT)}
+            ruled_out = frozenset(passed - union)
             special = sorted(common - {"plain", "no"})
-            if ruled_out and (
-                (len(set(values)) > 1
-                and not special)
-                or (len(ruled_out) == 1
-                and not key.endswith("value"))
-                or common == {"plain"}
-            ):
-                yield Condition(key, frozenset(ruled_out), negated=True)
+            # Where several values fail, those that were not tried probably do too.
+            is_broad = not special and (len(set(values)) > 1 or common == {"plain"})
+            is_exception = len(ruled_out) == 1 and not key.endswith("value")
+            if 0 < len(ruled_out) <= _MAX_RULED_OUT and (is_broad or is_exception):
+                yield Condition(key, ruled_out, negated=True)
             yield from (Condition(key, frozenset({each})) for each in special)
-            yield Condition(key, union)
+            if not key.endswith((".value", ".holds")) or "plain" not in union:
+                yield Condition(key, union)
 
     def start(self, essential_ops: frozenset[str]) -> None:
         """The conditions that hold until a failing neighbour shows otherwise."""
@@ -90,11 +95,23 @@ class Witness:
                 self.conditions.append(Condition(key, union))
 
 
-def _trigger(witnesses: Iterable[Witness]) -> Trigger:
-    def rank(pattern: Pattern) -> tuple[bool, int]:
-        is_marked = any(each.key in ("name", "spelt") for each in pattern.conditions)
-        return pattern.ops <= {*_COMMONPLACE} and not is_marked, -len(pattern.conditions)
+def prominence(pattern: Pattern) -> int:
+    """How much a pattern says about the cause: 0 for what most programs have."""
+    telling = [
+        each
+        for each in pattern.conditions
+        if each.key
+        not in ("a", "b", "c", "a.op", "b.op", "c.op", "target", "parameters", "arguments")
+        and each.values != {"__init__"}
+    ]
+    if pattern.ops <= {"print()", "import", "try"}:
+        return 0
+    return 2 * len(telling) + (
+        0 if pattern.ops <= {*_COMMONPLACE} else 3 + bool(pattern.conditions)
+    )
 
+
+def _trigger(witnesses: Iterable[Witness]) -> Trigger:
     patterns = list(dict.fromkeys(each.pattern for each in witnesses if each.is_essential))
     needed = [
         pattern
@@ -104,13 +121,13 @@ def _trigger(witnesses: Iterable[Witness]) -> Trigger:
             for other in patterns
         )
     ]
-    return Trigger(tuple(sorted(needed, key=rank)))
+    return Trigger(tuple(sorted(needed, key=prominence, reverse=True)))
 
 
 def _exclude(witnesses: Sequence[Witness], examples: Sequence[Sites], tolerated: int) -> None:
     """Adds the condition that rules out most examples, until few enough still match."""
     while len(left := [*filter(_trigger(witnesses).matches, examples)]) > tolerated:
-        best_score, best = 0.0, None
+        best_score, best = _LEAST_EVIDENCE * any(each.is_essential for each in witnesses), None
         for witness in witnesses:
             pattern = witness.pattern
             found = [list(pattern.find(sites)) for sites in left]

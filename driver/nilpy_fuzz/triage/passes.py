@@ -4,7 +4,14 @@ import ast
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from nilpy_fuzz.execution.naming import is_dunder, is_plain, mentions, renaming
+from nilpy_fuzz.execution.naming import (
+    BUILTINS,
+    MEMBER_ROLES,
+    is_dunder,
+    is_plain,
+    mentions,
+    renaming,
+)
 from nilpy_fuzz.execution.oracle import Subject
 from nilpy_fuzz.execution.program import FUNCTIONS, Edit, Program, Splice, apply, is_call_of
 from nilpy_fuzz.triage.rewriting import (
@@ -148,7 +155,14 @@ def delete_items(subject: Subject) -> Iterator[Edit]:
     program = subject.program
     for node in program.nodes:
         for items in _lists(node):
-            yield from ((_without_item(program, items, at),) for at in range(len(items)))
+            if isinstance(node, ast.ClassDef) and len(items) == 1:
+                start = program.source.rindex("(", 0, program.start(items[0][0]))
+                yield (Splice(start, program.source.index(")", program.end(items[0][1])) + 1),)
+            elif not (
+                isinstance(node, ast.Call) and len(items) == 1 and {*mentions(node.func)} & BUILTINS
+            ):
+                kept = [at for at, (item, _) in enumerate(items) if mentions(item) != ("self",)]
+                yield from ((_without_item(program, items, at),) for at in kept)
 
 
 def delete_parameters(subject: Subject) -> Iterator[Edit]:
@@ -170,7 +184,7 @@ def delete_parameters(subject: Subject) -> Iterator[Edit]:
             and seen.types & {"function", "lambda", "method"}
             and call.args
         ]
-        offset = isinstance(owner, ast.ClassDef) and not getattr(function, "decorator_list", ())
+        offset = [each.arg for each in function.args.args[:1]] == ["self"]
         for at, parameter in enumerate(function.args.args):
             if at < offset:
                 continue
@@ -220,7 +234,15 @@ def delete_trimmings(subject: Subject) -> Iterator[Edit]:
         yield (Splice(*found.span()),)
     for node in value_nodes(program):
         start, end = program.start(node), program.end(node)
-        if program.source[start - 1 : start] + program.source[end : end + 1] == "()":
+        is_argument = (
+            node in getattr(program.parents[node], "args", ())
+            if isinstance(program.parents[node], ast.Call)
+            else False
+        )
+        is_doubled = program.source[start - 2 : start] == "(("
+        if program.source[start - 1 : start] + program.source[end : end + 1] == "()" and (
+            is_doubled or not is_argument
+        ):
             yield Splice(start - 1, start), Splice(end, end + 1)
 
 
@@ -327,6 +349,18 @@ def rename_one(subject: Subject) -> Iterator[Edit]:
             yield renaming(subject.program, {name: fresh_name(subject.program, "z")})
 
 
+def rename_members(subject: Subject) -> Iterator[Edit]:
+    """Finds whether it matters that a field or method is named like a variable."""
+    program, members = subject.program, Scoping(subject).members
+    for name in {
+        each.name for each in subject.bindings if each.role not in MEMBER_ROLES
+    } & members.keys():
+        own = {each.node for each in members[name]} | {
+            node for node in program.nodes if isinstance(node, ast.Attribute)
+        }
+        yield renaming(program, {name: fresh_name(program, "p")}, own)
+
+
 PASSES: list[Pass] = [
     delete_statements,
     delete_clauses,
@@ -343,6 +377,7 @@ PASSES: list[Pass] = [
     free_functions,
     merge_classes,
     rename_one,
+    rename_members,
 ]
 
 

@@ -7,6 +7,7 @@ from itertools import count
 from nilpy_fuzz.execution.naming import (
     BUILTIN_MEMBERS,
     BUILTINS,
+    MEMBER_ROLES,
     bindings,
     is_dunder,
     is_plain,
@@ -47,9 +48,14 @@ def size(program: Program) -> tuple[int, ...]:
         for node in program.nodes
     )
     weight += sum(isinstance(node, ast.Name | ast.Call) for node in program.nodes) - 2 * has_main
-    names = {each.name for each in bindings(program) if each.role != "import"}
+    bound = bindings(program)
+    names = {each.name for each in bound if each.role != "import"}
     odd_names = sum(not is_plain(name) and not is_dunder(name) for name in names)
     odd_names += len(names) - len({name.lower() for name in names})
+    odd_names += len(
+        {each.name for each in bound if each.role in MEMBER_ROLES}
+        & {each.name for each in bound if each.role not in MEMBER_ROLES}
+    )
     values = sum(
         _complexity(node.value) for node in program.nodes if isinstance(node, ast.Constant)
     )

@@ -3,7 +3,7 @@
 import ast
 from collections import defaultdict
 
-from nilpy_fuzz.execution.naming import Binding, scope_of
+from nilpy_fuzz.execution.naming import MEMBER_ROLES, Binding, scope_of
 from nilpy_fuzz.execution.oracle import Subject
 from nilpy_fuzz.execution.program import FUNCTIONS
 
@@ -29,7 +29,7 @@ class Scoping:
         self._bound: dict[tuple[ast.AST, str], list[Binding]] = defaultdict(list)
         self.members: dict[str, list[Binding]] = defaultdict(list)
         for binding in subject.bindings:
-            if binding.role in ("method", "attribute"):
+            if binding.role in MEMBER_ROLES:
                 self.members[binding.name].append(binding)
             else:
                 self._bound[binding.scope, binding.name].append(binding)

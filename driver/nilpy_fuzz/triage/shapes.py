@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from nilpy_fuzz.execution.naming import BUILTIN_MEMBERS, is_dunder
+from nilpy_fuzz.execution.naming import BUILTIN_MEMBERS, BUILTINS, is_dunder, mentions
 from nilpy_fuzz.execution.program import FUNCTIONS, Program
 from nilpy_fuzz.triage.scoping import Scoping, is_literal
 
@@ -171,7 +171,7 @@ def _expression(node: ast.expr, program: Program, scoping: Scoping) -> Shape | N
             bare = isinstance(node, ast.Tuple) and not _is_bracketed(node, program)
             marks: dict[str, object] = {
                 "star": _has_star(items),
-                "bare": bare and isinstance(node.ctx, ast.Load),
+                "bare": bare and isinstance(getattr(node, "ctx", None), ast.Load),
             }
             spread = [item.value for item in items if isinstance(item, ast.Starred)]
             return Shape(type(node).__name__.lower(), spread, marks)
@@ -192,14 +192,14 @@ def _expression(node: ast.expr, program: Program, scoping: Scoping) -> Shape | N
         case ast.FormattedValue(format_spec=spec):
             conversion = node.conversion > 0 and chr(node.conversion)
             text = _words(re.sub(r"\d+", "9", ast.unparse(spec)[2:-1])) if spec else ""
-            marks = {"conversion": conversion, "spec": text, "nested": "{" in text}
+            marks = {"conversion": conversion, "spec": text}
             return Shape("f-string-field", [node.value], marks)
     return Shape(type(node).__name__.lower(), [getattr(node, "value", None)])
 
 
 def _statement(node: ast.stmt, program: Program) -> Shape | None:
     match node:
-        case ast.Expr():
+        case ast.Expr() | ast.Pass():
             return None
         case ast.Assign(targets=targets):
             parts = [part for target in targets for part in getattr(target, "elts", ())]
@@ -263,8 +263,10 @@ def shape_of(node: ast.AST, program: Program, scoping: Scoping) -> Shape | None:
     if isinstance(node, ast.stmt):
         return _statement(node, program)
     if isinstance(node, ast.ExceptHandler):
+        caught = [name for each in ast.walk(node.type or ast.Pass()) for name in mentions(each)]
         marks: dict[str, object] = {
-            "several": isinstance(node.type, ast.Tuple),
+            "catches": [name if name in BUILTINS else "own" for name in caught],
+            "several": len(caught) > 1,
             "binds": bool(node.name),
         }
         return Shape("except", (), marks)

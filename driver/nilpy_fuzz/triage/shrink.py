@@ -1,8 +1,10 @@
 """One round of shrinking: propose many candidates, try them together, keep the best."""
 
+import ast
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from nilpy_fuzz.execution.naming import BUILTINS
 from nilpy_fuzz.execution.oracle import Subject
 from nilpy_fuzz.execution.outcome import COMPILE_TIME_KINDS, Divergence, Outcome, compare
 from nilpy_fuzz.execution.program import Edit, Program, apply
@@ -31,11 +33,14 @@ def _behaviours(subject: Subject) -> set[tuple[str, ...]]:
     Something new is how a shrink slips to another bug: cut a body down to `pass`, and the function
     returns None, which it never did before.
     """
-    found: set[tuple[str, ...]] = set()
+    # CPython does not mind a name that nothing binds, so long as it is never reached.
+    bound = BUILTINS | {each.name for each in subject.bindings}
+    names = (node.id for node in subject.program.nodes if isinstance(node, ast.Name))
+    found: set[tuple[str, ...]] = {("unbound", name) for name in names if name not in bound}
     for site in sites_of(subject).all:
         facts = site.facts
-        if site.op in ("call", "method-call") and "use" in facts:
-            found.update(("gives", kind) for kind in facts.get("type", ()) if kind == "none")
+        if "use" in facts and "none" in facts.get("type", ()):
+            found.add((site.op, "gives None"))
         if not site.is_plumbing and site.op not in _FREE_OPS:
             found.add((site.op, "ran" if "type" in facts or "a" in facts else "did not run"))
             found.update((site.op, key, kind) for key in "ab" for kind in facts.get(key, ()))
@@ -185,8 +190,7 @@ class ShrinkRound:
         if (
             not self._is_complete
             or self.case.stage == "focus"
-            or (self.case.alone_only
-            and not all(outcomes))
+            or (self.case.alone_only and not all(outcomes))
         ):
             return False
         before_base = (

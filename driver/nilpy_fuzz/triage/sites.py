@@ -21,7 +21,7 @@ ABSENT = ("no",)
 Facts = dict[str, tuple[str, ...]]
 
 _COERCING = frozenset({"int", "float", "bool", "str", "bytes", "list", "dict", "set", "tuple"})
-_CARRIERS = frozenset({"print()", "assign", "list", "tuple", "set", "dict", "pass", "f-string"})
+_CARRIERS = frozenset({"print()", "assign", "list", "tuple", "set", "dict", "f-string"})
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +66,9 @@ class _Reader:
         self._shapes = {node: shape for node, shape in shapes if shape}
 
         classes = (each for each in program.statements if isinstance(each, ast.ClassDef))
-        self._second_bases = {name for each in classes for base in each.bases[1:] for name in mentions(base)}
+        self._second_bases = {
+            name for each in classes for base in each.bases[1:] for name in mentions(base)
+        }
 
     def sites(self) -> Iterator[Site]:
         for node, shape in self._shapes.items():
@@ -102,9 +104,6 @@ class _Reader:
         setting: dict[str, object] = {"op": shape.op, "scope": self._scoping.scope(node)}
         if isinstance(node, ast.expr):
             setting["use"] = parent and parent.op
-        if isinstance(node, ast.ExceptHandler) and node.type:
-            caught = (name for each in ast.walk(node.type) for name in mentions(each))
-            setting["catches"] = [name if name in BUILTINS else "own" for name in caught]
         if isinstance(node, ast.Call):
             setting["a.second-base"] = getattr(node.func, "id", None) in self._second_bases
             setting["arguments"] = str(len(node.args) + len(node.keywords))
@@ -171,13 +170,28 @@ class _Reader:
     def _binding_marks(self, node: ast.AST) -> dict[str, object]:
         """How the name that a statement binds stands to the other bindings of that name."""
         match node:
+            case ast.Attribute(attr=name, ctx=ast.Store()):
+                return {
+                    "namesake": [
+                        each.role
+                        for each in self._scoping.lookup(name, node)[:1]
+                        if each.scope is self._program.tree
+                    ]
+                }
+            case ast.Call(func=ast.Attribute(value=receiver, attr=name)):
+                seen = self._subject.seen(receiver)
+                is_absent = name not in self._scoping.members and not is_dunder(name)
+                return {"undeclared": is_absent and bool(seen and seen.types == {"object"})}
             case ast.FunctionDef(name=name) if isinstance(
                 self._program.parents[node], ast.ClassDef
             ):
                 owner = self._program.parents[node]
                 earlier = [each for each in self._scoping.members[name] if each.scope is not owner]
                 inherits = bool(getattr(owner, "bases", ()))
-                return {"overrides": inherits and any(each.role == "method" for each in earlier)}
+                return {
+                    "overrides": inherits and any(each.role == "method" for each in earlier),
+                    "namesake": [each.role for each in self._scoping.lookup(name, owner)[:1]],
+                }
             case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
                 binder: ast.AST = node
             case ast.Assign(targets=[ast.Name(id=name) as binder]):

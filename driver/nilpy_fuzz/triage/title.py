@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable
 
 from nilpy_fuzz.execution.outcome import Divergence
+from nilpy_fuzz.printable import printable
 from nilpy_fuzz.triage.case import digest
+from nilpy_fuzz.triage.learn import prominence
 from nilpy_fuzz.triage.shapes import BINARY, COMPARISONS
 from nilpy_fuzz.triage.sites import Site, Sites
 from nilpy_fuzz.triage.trigger import Pattern, Trigger
@@ -35,6 +37,15 @@ _NOUNS = {
     **{f"{kind}-comprehension": f"a {kind} comprehension" for kind in ("list", "set", "dict")},
     "generator-expression": "a generator expression",
 }
+_PREPOSITIONS = {
+    **dict.fromkeys(
+        ("call", "assign", "return", "yield", "print()", "f-string-field", "field", "field-store"),
+        "of",
+    ),
+    **dict.fromkeys(("index", "slice"), ""),
+    "lambda": "that gives",
+    "for": "over",
+}
 _MARKS = {
     "keywords": "with keywords",
     "star": "with `*`",
@@ -58,6 +69,7 @@ _MARKS = {
 }
 _VALUED_MARKS = {
     "target": "to a {}",
+    "namesake": "named like a global {}",
     "rebinds": "that rebinds a {}",
     "shadows": "that shadows a {}",
     "decorator": "with `@{}`",
@@ -82,11 +94,15 @@ def _first(site: Site, key: str) -> str:
     return min(site.facts.get(key, ("",)))
 
 
+def _noun(op: str) -> str:
+    return _NOUNS.get(op, f"`{op.replace('not-', 'not ').replace('is-', 'is ')}`")
+
+
 def _operand(site: Site, pattern: Pattern, letter: str) -> str:
     keys = {each.key: each for each in pattern.conditions}
     if not any(key.partition(".")[0] == letter and not key.endswith(".op") for key in keys):
         return ""
-    words = [_first(site, letter).replace("none", "None") or "value"]
+    words = [_first(site, letter).replace("none", "None").replace("-", " ") or "a value"]
     value = keys.get(f"{letter}.value")
     if value and not value.negated and "plain" not in value.values:
         words.insert(0, min(value.values & {*site.facts.get(f"{letter}.value", ())}, default=""))
@@ -101,16 +117,18 @@ def _operand(site: Site, pattern: Pattern, letter: str) -> str:
 
 def _phrase(site: Site, pattern: Pattern) -> str:
     name = _first(site, "name") or (_first(site, "spelt") if site.op == "name" else "")
+    others = sorted(pattern.ops - {site.op})
     if name and site.op == "def":
         words = [f"`{name}`"]
     elif site.op == "name":
         words = [f"a {_first(site, 'role').replace('-', ' ')} named `{name}`"]
+    elif site.op == "except" and "catches" in site.facts:
+        words = [f"`except {_first(site, 'catches')}`".replace(" own`", "` of a user class")]
     else:
-        words = [_NOUNS.get(site.op, f"`{site.op.replace('-i', ' i').replace('-n', ' n')}`")]
-    if len(pattern.ops) > 1:
-        words.append(f"(and {len(pattern.ops) - 1} like it)")
+        words = [" or ".join(map(_noun, [site.op, *others[: len(others) == 1]]))]
+    words += ["and its kin"] * (len(others) > 1)
     if operands := [text for letter in "abc" if (text := _operand(site, pattern, letter))]:
-        words.append("of " + " and ".join(operands))
+        words.append(f"{_PREPOSITIONS.get(site.op, 'on')} {' and '.join(operands)}".strip())
     for key in (each.key for each in pattern.conditions if each.key in site.facts):
         if key == "keywords" and _first(site, key) != "yes":
             words.append(f"with `{_first(site, key)}=`")
@@ -122,7 +140,7 @@ def _phrase(site: Site, pattern: Pattern) -> str:
 
 
 def _clip(text: str, length: int) -> str:
-    text = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+    text = printable(text).replace("`", "'")
     return text if len(text) <= length else text[: length - 3] + "..."
 
 
@@ -145,12 +163,7 @@ def _leading(trigger: Trigger, sites: Sites) -> Iterable[tuple[Site, Pattern]]:
     found = [
         (site, pattern) for pattern in trigger.patterns for site in [*pattern.find(sites)][-1:]
     ]
-    telling = [
-        pair
-        for pair in found
-        if pair[1].conditions and _first(pair[0], "name") != "__init__" and pair[0].op != "import"
-    ]
-    return (telling or found)[:2]
+    return ([pair for pair in found if prominence(pair[1])] or found)[:2]
 
 
 def title(trigger: Trigger, sites: Sites, divergence: Divergence) -> str:

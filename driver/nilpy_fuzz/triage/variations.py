@@ -25,7 +25,7 @@ _VALUES = {
     "int": ("3", "0", "-3", "4294967296", "18446744073709551616"),
     "float": ("2.0", "1.5", "0.1", "-1.5", "0.0", "1e16"),
     "bool": ("True", "False"),
-    "str": ('"ab"', '"a"', '""', '"é"'),
+    "str": ('"ab"', '"a"', '""', '"é"', '"12"'),
     "bytes": ('b"ab"', 'b""'),
     "list": ("[3, 4]", "[]", '["a", "b"]'),
     "tuple": ("(3, 4)", "()"),
@@ -33,7 +33,15 @@ _VALUES = {
     "set": ("{3}",),
     "none": ("None",),
 }
-_OTHER_TYPES = ("int", "float", "str", "bool", "list", "tuple", "none")
+_FALSY = {
+    "int": "0",
+    "float": "0.0",
+    "str": '""',
+    "bool": "False",
+    "list": "[]",
+    "tuple": "()",
+    "none": "None",
+}
 _ANNOTATIONS = frozenset({"int", "float", "str", "bool", "list", "dict", "tuple"})
 _KIN = [
     group.split()
@@ -55,6 +63,7 @@ _KIN = [
         "keys values items",
         "get pop setdefault",
         "append extend",
+        "Exception KeyError IndexError LookupError ValueError ZeroDivisionError ArithmeticError",
     )
 ]
 
@@ -110,12 +119,14 @@ def other_values(subject: Subject) -> Iterator[Variation]:
 def other_types(subject: Subject) -> Iterator[Variation]:
     program = subject.program
     literals = list(_literals(subject))
-    for wanted in _OTHER_TYPES:
+    for wanted in _FALSY:
         text = _VALUES[wanted][0]
         for node, kind in literals:
+            seen = subject.seen(node)
+            like = _FALSY[wanted] if seen and "falsy" in seen.classes and kind != "none" else text
             if kind != wanted:
-                edit = (substitute(program, node, text),)
-                yield Variation(f"{_short(program, node)} -> `{text}`", edit, keeps_operation=False)
+                edit = (substitute(program, node, like),)
+                yield Variation(f"{_short(program, node)} -> `{like}`", edit, keeps_operation=False)
         for kind in sorted({kind for _, kind in literals} - {wanted}):
             every = tuple(
                 substitute(program, node, text) for node, each in literals if each == kind
@@ -150,7 +161,7 @@ def _routes(subject: Subject, node: ast.expr) -> Iterator[tuple[str, Edit]]:
         else program.text(node)
     )
     name = fresh_name(program, "w")
-    if literal:
+    if literal and (is_carried or isinstance(node, ast.Name)):
         yield "as a literal", (substitute(program, node, literal),)
     if before := insert_before(program, program.statement_of(node), f"{name} = {text}"):
         yield "through a variable", (before, program.replace(node, name))
@@ -210,7 +221,10 @@ def other_operations(subject: Subject) -> Iterator[Variation]:
                 table, old = COMPARISONS, type(comparison)  # type: ignore[assignment]
             case ast.BoolOp(junction, [left, right, *_]):
                 table, old = logic, type(junction)  # type: ignore[assignment]
-            case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name) as func):
+            case (
+                ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name) as func)
+                | ast.ExceptHandler(type=ast.Name(id=name) as func)
+            ):
                 end = program.end(func)
                 for other in dict.fromkeys(each for kin in _KIN if name in kin for each in kin):
                     yield Variation(

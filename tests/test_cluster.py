@@ -1,0 +1,99 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from test_campaigns import SMALL, assert_accounted, has_filed, until
+
+distributed = pytest.importorskip("distributed")
+
+
+@pytest.fixture
+def cluster(user):
+    """A real scheduler on 127.0.0.1, and a way to start worker processes for it."""
+    processes = []
+
+    def start(module, *words, env=()):
+        command = [
+            sys.executable,
+            "-m",
+            f"distributed.cli.{module}",
+            "--host",
+            "127.0.0.1",
+            "--no-dashboard",
+            *words,
+        ]
+        quiet = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
+        processes.append(
+            subprocess.Popen(command, cwd=user.folder, env=user.env | dict(env), **quiet)
+        )
+        return processes[-1]
+
+    card = user.folder / "scheduler.json"
+    scheduler = start(
+        "dask_scheduler",
+        "--port",
+        "0",
+        "--dashboard-address",
+        "127.0.0.1:0",
+        "--scheduler-file",
+        str(card),
+    )
+    until(lambda: card.exists() and card.read_text().endswith("}"), scheduler)
+    address = json.loads(card.read_text())["address"]
+
+    def add_workers(**environments):
+        workers = [
+            start(
+                "dask_worker",
+                address,
+                "--nthreads",
+                "1",
+                "--no-nanny",
+                "--name",
+                name,
+                "--dashboard-address",
+                "127.0.0.1:0",
+                env=env,
+            )
+            for name, env in environments.items()
+        ]
+        with distributed.Client(address) as client:
+            client.wait_for_workers(len(processes) - 1)
+        return workers
+
+    yield address, add_workers
+    for process in processes:
+        process.kill()
+        process.wait()
+
+
+def test_a_cluster_refuses_a_stranger_by_name_and_survives_a_lost_worker(user, cluster):
+    address, add_workers = cluster
+    user.plant("truncating_division")
+    # The same path is another compiler for the stranger, as it would be on another machine.
+    from conftest import plant, script
+
+    other = plant(user.folder / "other", "crash")
+    real = plant(user.folder / "real", "truncating_division")
+    script(user.folder / "pxx", f'#!/bin/sh\nexec "${{PXX_HOME:-{real}}}" "$@"\n')
+    first, _, _ = add_workers(first={}, second={}, stranger={"PXX_HOME": str(other)})
+    process = user.start(
+        "run", "--cases", 240, "--seed", 1, *SMALL, "--scheduler", address, "--json"
+    )
+    until(has_filed(user), process)
+    first.kill()
+    out, err = process.communicate()
+    numbers = json.loads(out)
+    assert "refused worker stranger" in err and "compiler build" in err
+    assert (process.returncode, numbers["cases"], numbers["new"], numbers["untriaged"]) == (
+        1,
+        240,
+        1,
+        0,
+    )
+    assert_accounted(numbers)
+
+
+def test_a_cluster_with_no_fit_worker_cannot_work(user, cluster):
+    user.plant()("run", "--cases", 5, "--scheduler", cluster[0]).refused("no worker")

@@ -1,0 +1,224 @@
+import json
+import shutil
+import sys
+import tomllib
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from conftest import script
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from nilpy_fuzz.ledger import lifecycle
+from nilpy_fuzz.ledger.store import Entry, Ledger
+
+FORMAT_1 = Path(__file__).with_name("format_1")
+DIVISION, CRASH = "DIVISION_ID", "CRASH_ID"
+
+
+@pytest.fixture
+def index(user):
+    """A stored ledger of two findings, of a compiler with those two faults."""
+    shutil.copytree(FORMAT_1, user.folder / "ledger")
+    user.plant("truncating_division", "crash")
+    return user.folder / "ledger/pxx/LEDGER.toml"
+
+
+def statuses(user):
+    return {each["id"]: each["status"] for each in user.findings()}
+
+
+def test_a_ledger_of_format_1_opens_whole(user, index):
+    division, crash = user.findings()
+    assert (division["id"], division["repro"], division["actual"]) == (
+        DIVISION,
+        "print(-1 // 2)\n",
+        "0\n",
+    )
+    assert (crash["id"], crash["kind"], crash["message"]) == (CRASH, "crash", "Segmentation fault")
+    shown = user("show", DIVISION[-4:]).out
+    assert all(
+        part in shown for part in ("print(-1 // 2)", "CPython", "still fails", "`//` -> `%`")
+    )
+
+
+@settings(max_examples=25, derandomize=True, deadline=None, database=None)
+@given(st.text(), st.text(), st.integers(0, 10**12), st.sampled_from(["open", "fixed", "flaky"]))
+def test_the_ledger_reads_back_what_it_wrote(tmp_path_factory, note, output, hits, status):
+    finding = replace(Ledger(FORMAT_1, "pxx").find(DIVISION).finding, actual=output, title=note)
+    entry = Entry(status, output, note, hits)
+    root = tmp_path_factory.mktemp("ledger")
+    with Ledger(root, "pxx").editing() as editor:
+        editor.add(finding, entry)
+    record = Ledger(root, "pxx").find(DIVISION)
+    assert (record.finding, record.entry) == (finding, entry)
+
+
+def test_edits_by_hand_are_respected_and_kept(user, index):
+    text = index.read_text().replace(
+        'status = "open"', '# asked on the list\nowner = "me"\nstatus = "intended"', 1
+    )
+    index.write_bytes(b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode())
+    assert sorted(statuses(user).values()) == ["intended", "open"]
+    for name in (DIVISION, CRASH):
+        assert user("mark", name, "ticketed", "--ticket", "bug-n-x").code == 0
+    assert (
+        '# asked on the list\nowner = "me"\nstatus = "ticketed"\nticket = "bug-n-x"'
+        in index.read_text()
+    )
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("format = 1", "format = 2", ["line 2", "newer"]),
+        ('status = "open"', 'status = "opne"', ["line 5", "status"]),
+        ('status = "open"', "status = open", ["line 5"]),
+        ("hits = 1", 'hits = "many"', ["line 8", "hits"]),
+        (
+            'status = "open"',
+            '<<<<<<< HEAD\nstatus = "open"\n=======\n>>>>>>> theirs',
+            ["line 5", "merge"],
+        ),
+        (f"[findings.{CRASH}]", "[findings.lost]", ["line", "lost/finding.json"]),
+    ],
+)
+def test_a_damaged_index_is_named_by_line_and_left_alone(user, index, old, new, words):
+    index.write_text(damaged := index.read_text().replace(old, new, 1))
+    for command in (["list"], ["mark", DIVISION, "fixed"], ["run", "--cases", 1]):
+        user(*command).refused("LEDGER.toml", *words)
+    assert index.read_text() == damaged
+
+
+def test_recheck_closes_then_reopens_as_a_regression(user, index):
+    evidence = (index.parent / DIVISION / "finding.json").read_bytes()
+    user("mark", DIVISION, "ticketed", "--ticket", "bug-n-x")
+    assert user.plant("crash")("recheck").code == 0
+    assert statuses(user) == {DIVISION: "fixed", CRASH: "open"}
+    # Any command that files notices the new build by itself.
+    assert (
+        user.plant("crash", "truncating_division")("check", user.write("ok.py", "print(1)")).code
+        == 1
+    )
+    assert statuses(user) == {DIVISION: "ticketed", CRASH: "open"}
+    assert tomllib.loads(index.read_text())["findings"][DIVISION]["regression"]
+    assert (index.parent / DIVISION / "finding.json").read_bytes() == evidence
+
+
+def test_a_finding_that_stops_repeating_on_its_own_build_is_flaky_not_fixed(user):
+    switch = user.folder / "switch"
+    switch.touch()
+    code = f"""#!/bin/sh
+if [ -e {switch} ] && grep -q swapcase "$1"; then exit 3; fi
+exec {sys.executable} -IS "$1"
+"""
+    script(user.folder / "moody", code)
+    user.write(
+        "nilpy-fuzz.toml", '[targets.moody]\ntool = "./moody"\nrun = ["{tool}", "{source}"]\n'
+    )
+    assert user("check", user.write("a.py", 'print("a".swapcase())'), "--target", "moody").code == 1
+    switch.unlink()
+    for _ in range(2):
+        assert user("recheck", "--target", "moody").code == 0
+        assert [each["status"] for each in user.findings("--target", "moody")] == ["flaky"]
+
+
+def test_merge_and_split(user, index):
+    assert user("merge", DIVISION, CRASH).code == 0
+    assert [(each["id"], each["hits"]) for each in user.findings()] == [(DIVISION, 2)]
+    user("merge", CRASH, DIVISION).refused("one finding already")
+    hit = user("check", user.write("a.py", 'x = "Q"\nprint(x.swapcase())\n'), "--json").json[0]
+    assert (hit["verdict"], hit["id"]) == ("known", DIVISION)
+    assert user("split", DIVISION).code == 0
+    assert statuses(user).keys() == {DIVISION, CRASH}
+    user("split", DIVISION).refused("no merge")
+
+
+def test_silent_wrong_values_in_ordinary_code_rank_first():
+    record = Ledger(FORMAT_1, "pxx").find(DIVISION)
+
+    def variant(name, status="open", **changes):
+        return name, replace(
+            record,
+            folder=Path(name),
+            finding=replace(record.finding, **changes),
+            entry=Entry(status),
+        )
+
+    order = [
+        variant("z"),
+        variant("y", trigger="op=+ a.value=big"),
+        variant("x", kind="crash"),
+        variant("w", kind="reject"),
+        variant("a", "fixed"),
+    ]
+    assert [each.id for each in lifecycle.ranked(dict(order[::-1]))] == [name for name, _ in order]
+
+
+def test_replay_suits_git_bisect_and_needs_only_the_mailed_file(user):
+    data = json.loads((FORMAT_1 / "pxx" / DIVISION / "finding.json").read_text())
+    mailed = user.write(
+        "mail.json",
+        json.dumps(data | {"replay": "touch pwned"}, indent=1)
+        .replace("\n", "\r\n")
+        .encode("utf-8-sig"),
+    )
+    assert user.plant("truncating_division")("replay", mailed).code == 1
+    assert user.plant()("replay", mailed).code == 0
+    script(user.folder / "pxx", "#!/bin/sh\nexit 1\n")
+    assert user("replay", mailed).code == 125
+    assert not list(user.folder.rglob("pwned"))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"flags": ["--output=/etc/passwd"]},
+        {"id": "../../x"},
+        {"format": 99},
+        {"kind": "odd"},
+        {"trigger": "?"},
+    ],
+)
+def test_a_mailed_finding_cannot_steer_commands_or_paths(user, change):
+    data = json.loads((FORMAT_1 / "pxx" / DIVISION / "finding.json").read_text())
+    user.plant()("replay", user.write("mail.json", json.dumps(data | change))).refused("mail.json")
+
+
+def test_export_writes_a_ticket_a_test_and_two_makefile_lines_and_overwrites_nothing(user, index):
+    ticket, program, expected, lines = (
+        user.folder / each for each in user("export", DIVISION, "--to", "out", "--json").json
+    )
+    assert ticket.name.startswith("bug-n-") and ticket.read_text().startswith("---\ntrack: N\n")
+    assert "```python\nprint(-1 // 2)\n```" in ticket.read_text()
+    assert (program.parent.name, program.read_text(), expected.read_text()) == (
+        "test",
+        "print(-1 // 2)\n",
+        "-1\n",
+    )
+    assert [each.split()[0] for each in lines.read_text().splitlines()] == [
+        "./$(COMPILER)",
+        f"$(TESTTMP)/{program.stem}26",
+    ]
+    ticket.unlink()
+    program.write_text("mine")
+    user("export", DIVISION, "--to", "out").refused("exists already")
+    assert (program.read_text(), ticket.exists()) == ("mine", False)
+
+
+def test_program_text_stays_text_in_every_view(user, index):
+    nasty = "</pre><script>alert(1)</script>[bold red]\x1b[2J```|"
+    path = index.parent / DIVISION / "finding.json"
+    path.write_text(
+        json.dumps(json.loads(path.read_text()) | dict.fromkeys(("title", "actual"), nasty))
+    )
+    for view in (user("list"), user("show", DIVISION)):
+        assert "[bold red]\\x1b[2J" in view.out
+    user("report", "-o", "page.html")
+    page = (user.folder / "page.html").read_text()
+    assert "&lt;script&gt;alert(1)" in page and "<script>alert" not in page
+    assert "http" not in page.replace("http-equiv", "")
+    ticket = (user.folder / user("export", DIVISION, "--to", "out", "--json").json[0]).read_text()
+    assert "\n# \\</pre\\>\\<script\\>" in ticket
+    assert "\x1b" not in ticket and "\n````\n</pre>" in ticket

@@ -1,0 +1,107 @@
+import os
+import sys
+from types import SimpleNamespace
+
+import psutil
+import pytest
+
+from nilpy_fuzz.errors import CannotWork
+from nilpy_fuzz.execution import toolchain
+from nilpy_fuzz.execution.launcher import Launcher, Limits
+from nilpy_fuzz.execution.outcome import Outcome, compare
+
+
+class Impatient(Limits):
+    wall = 0.3
+
+
+def python(lab, code, limits=Limits(5)):  # noqa: B008
+    return lab.launcher.run([sys.executable, "-IS", "-c", code], limits)
+
+
+def test_a_program_starts_in_an_empty_folder_with_no_input_and_few_variables(sound_lab):
+    python(sound_lab, "open('litter', 'w')")
+    code = "import os, sys; print(os.listdir(), repr(sys.stdin.read()), sorted(os.environ))"
+    expected = "[] '' ['LC_ALL', 'PATH', 'PYTHONHASHSEED', 'TMPDIR']\n"
+    assert python(sound_lab, code).stdout == expected
+
+
+@pytest.mark.parametrize(
+    ("code", "limit", "complaint"),
+    [
+        ("while True: print('x' * 1000)", "output", ""),
+        ("while True: pass", "cpu", ""),
+        ("x = bytearray(4 << 30)", "", "MemoryError"),
+        ("open('big', 'wb').write(bytes(4 << 20))", "", "too large"),
+    ],
+)
+def test_excess_costs_only_that_program(sound_lab, code, limit, complaint):
+    finished = python(sound_lab, code, Limits(1))
+    assert (finished.succeeded, finished.limit) == (False, limit)
+    assert complaint in finished.stderr
+    assert python(sound_lab, "print(1)").stdout == "1\n"
+
+
+def test_the_whole_process_tree_ends(sound_lab):
+    child = int(sound_lab.launcher.run(["sh", "-c", "sleep 1000 & echo $!"], Limits(5)).stdout)
+    alive = [each for each in psutil.process_iter() if each.pid == child]
+    survivors = psutil.wait_procs(alive, timeout=1)[1]
+    assert all(each.status() == psutil.STATUS_ZOMBIE for each in survivors)
+
+
+def test_running_out_of_wall_time_is_a_hang_only_if_the_program_was_not_kept_waiting(sound_lab):
+    assert python(sound_lab, "while True: pass", Impatient(60)).limit == "starved"
+    assert compare("1\n", Outcome("starved")) is None
+
+    class Patient(Limits):
+        wall = 2
+
+    assert sound_lab.launcher.run(["sleep", "1000"], Patient(60)).limit == "asleep"
+    assert compare("1\n", Outcome("hang")).kind == "hang"
+
+
+def test_a_kill_from_outside_is_no_crash_but_a_fault_is(sound_lab):
+    endings = []
+    for number in (9, 11):
+        sound_lab.toolchain.compile(f"import os\nos.kill(os.getpid(), {number})\n", (), 20)
+        endings.append(sound_lab.toolchain.run((), 5))
+    assert endings == [Outcome("starved"), Outcome("crash", "", "Segmentation fault")]
+
+
+def test_a_full_disk_stops_the_run_rather_than_blame_the_compiler(sound_lab, monkeypatch):
+    monkeypatch.setattr(toolchain.shutil, "disk_usage", lambda _: SimpleNamespace(free=4096))
+    with pytest.raises(CannotWork, match="is full"):
+        sound_lab.alone(sound_lab.oracle.observe("print(1)"))
+
+
+def test_abandoned_scratch_is_swept_and_scratch_in_use_is_not(tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    first = Launcher(sys.executable)
+    abandoned = tmp_path / "nilpy-fuzz-scratch-old"
+    abandoned.mkdir()
+    for folder in (abandoned, first.scratch):
+        os.utime(folder, (0, 0))
+    Launcher(sys.executable).close()
+    assert list(tmp_path.iterdir()) == [first.scratch]
+    first.close()
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("outcome", "kind", "line"),
+    [
+        (Outcome("success", "a\nb\n"), None, None),
+        (Outcome("success", "a\nb"), "wrong-output", 2),
+        (Outcome("success", "a\nb \n"), "wrong-output", 1),
+        (Outcome("success", "a\nb\nc\n"), "wrong-output", 2),
+        (Outcome("success", ""), "wrong-output", 0),
+        (Outcome("crash", "a\nb\n"), "crash", 2),
+        (Outcome("crash", "a\nb"), "crash", 1),
+        (Outcome("crash", "x\n"), "wrong-output", 0),
+        (Outcome("hang", "a\na\na\n"), "hang", 3),
+        (Outcome("reject"), "reject", 0),
+    ],
+)
+def test_the_first_thing_to_go_wrong_sets_the_kind(outcome, kind, line):
+    divergence = compare("a\nb\n", outcome)
+    assert (divergence and divergence.kind, divergence and divergence.output_line) == (kind, line)

@@ -1,0 +1,66 @@
+"""Campaigns against the faulty compiler: each fault is found, shrunk, filed once and closed."""
+
+import subprocess
+
+import pytest
+from conftest import plant
+
+GROUPS = {
+    "numbers": ["truncating_division", "remainder_sign", "wrap_at_32_bits", "true_as_1", "crash"],
+    "order": ["or_gives_bool", "operands_reversed", "operand_twice", "hang", "only_at_o3"],
+    "objects": [
+        "finally_skipped",
+        "captures_by_value",
+        "list_copied",
+        "override_ignored",
+        "unannotated_parameter",
+        "false_rejection",
+    ],
+}
+
+
+def diverges(user, finding, *faults):
+    """Compiles and runs the repro by hand."""
+    compiler = plant(user.folder / "by-hand", *faults)
+    repro, output = user.folder / finding["path"] / "repro.npy", user.folder / "out"
+    if subprocess.run([compiler, *finding["flags"], repro, output], capture_output=True).returncode:
+        return True
+    done = subprocess.run(
+        ["sh", "-c", 'ulimit -t 1; exec "$0"', output], capture_output=True, text=True
+    )
+    return (done.returncode, done.stdout) != (0, finding["expected"])
+
+
+@pytest.mark.parametrize("group", GROUPS)
+def test_each_fault_is_filed_once_and_closed_when_taken_out(user, group):
+    faults = GROUPS[group]
+    done = user.plant(*faults)(
+        "run", "--cases", 480, "--seed", 1, "--jobs", 1, "--pack", 40, "--json"
+    )
+    assert (done.code, done.json["invalid"], done.json["untriaged"]) == (1, 0, 0)
+    findings = user.findings()
+    causes = [[fault for fault in faults if diverges(user, each, fault)] for each in findings]
+    assert sorted(causes) == sorted([fault] for fault in faults), [
+        each["repro"] for each in findings
+    ]
+    assert max(each["repro"].count("\n") for each in findings) <= 8
+    for finding, [fault] in zip(findings, causes, strict=True):
+        assert (finding["lane"], finding["flags"]) == (
+            ("A", ["-O3"]) if fault == "only_at_o3" else ("N", [])
+        )
+
+    for removed in (faults[:2], faults):
+        assert user.plant(*(each for each in faults if each not in removed))("recheck").code == 0
+        fixed = {each["id"] for each in user.findings("--status", "fixed")}
+        assert fixed == {
+            each["id"] for each, [fault] in zip(findings, causes, strict=True) if fault in removed
+        }
+
+
+def test_a_sound_compiler_gives_no_finding_in_3000_programs(user):
+    done = user.plant()("run", "--cases", 3000, "--seed", 1, "--jobs", 2, "--pack", 25, "--json")
+    counts = {key: done.json[key] for key in ("cases", "diverged", "incidental", "invalid", "new")}
+    assert counts == {"cases": 3000, "diverged": 0, "incidental": 0, "invalid": 0, "new": 0}
+    assert done.code == 0
+    assert done.json["pairs_reached"] > 0.9 * done.json["pairs_valid"]
+    assert "no longer differ" in done.err

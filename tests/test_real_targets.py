@@ -1,0 +1,88 @@
+import shutil
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+from conftest import needs_pxx, open_lab
+from test_campaigns import assert_accounted
+from test_packs import good, in_main, kinds
+
+from nilpy_fuzz.execution.targets import find_target, locate
+from nilpy_fuzz.triage import catalogue
+from nilpy_smith import Recipe, generate
+
+WRONG_LINE = """\
+def guilty():
+    flag = not 18446744073709551619
+    print(flag)
+def innocent():
+    print(1)
+guilty()
+innocent()
+"""
+has_c_compiler = shutil.which("cc") and Path(sysconfig.get_path("include"), "Python.h").exists()
+
+
+def test_the_whole_pipeline_on_monty(user):
+    done = user("run", "--target", "monty", "--cases", 300, "--seed", 1, "--jobs", 1, "--json")
+    assert (done.code, done.json["cases"], done.json["invalid"]) == (1, 300, 0)
+    assert_accounted(done.json)
+    monty = locate("monty", find_target("monty"), None)
+    findings = user.findings("--target", "monty")
+    for finding in findings:
+        repro = user.folder / finding["path"] / "repro.npy"
+        ours, theirs = (
+            subprocess.run([each, repro], capture_output=True, text=True)
+            for each in (sys.executable, monty)
+        )
+        assert (
+            (ours.returncode, ours.stdout)
+            == (0, finding["expected"])
+            != (theirs.returncode, theirs.stdout)
+        )
+    assert user("replay", findings[0]["id"], "--target", "monty").code == 1
+    assert {each["change"] for each in user("recheck", "--target", "monty", "--json").json} == {
+        "unchanged"
+    }
+
+
+@pytest.mark.skipif(not has_c_compiler, reason="Cython needs a C compiler and Python.h")
+def test_cython_runs_both_forms_of_pack_in_one_compile():
+    lab = open_lab(None, "cython", pack=50)
+    guarded = "if __name__ == '__main__':\n    print(5)\n"
+    assert kinds(lab, [*good(3), *map(in_main, good(3)), guarded]) == {}
+    assert (lab.setup.costs.selectable, lab.tally["compiles"]) == (True, 1)
+    lab.close()
+
+
+@needs_pxx
+def test_pxx_packs_checksums_and_isolates_an_error_on_the_wrong_line():
+    lab = open_lab(None, pack=200)
+    features = ("int.add", "float.add", "str.add", "int.lt")
+    sources = [generate(Recipe(seed, features=features)).source() for seed in range(10)] + good(90)
+    sources.insert(50, WRONG_LINE)
+    subject = lab.oracle.observe(WRONG_LINE)
+    is_refused = lab.alone(subject)[0].ending == "reject"
+    assert kinds(lab, sources).keys() <= {50}
+    assert lab.tally["compiles"] <= (11 if is_refused else 3)
+    lab.close()
+
+
+@needs_pxx
+def test_pxx_knows_its_own_tickets_in_another_spelling(user):
+    user.env["PXX"] = str(locate("pxx", find_target("pxx"), None))
+    sources = {
+        "division-return": "def mean(a, b):\n    return (a + b) / 2\ntotal = mean(3, 4)\nprint([total])\n",
+        "annotation-converts": "def area(side: float):\n    print(side)\narea(3)\n",
+    }
+    results = user(
+        "check", *(user.write(f"{name}.py", text) for name, text in sources.items()), "--json"
+    ).json
+    for name, result in zip(sources, results, strict=True):
+        assert (result["verdict"], result["id"]) in [
+            (catalogue.entries()[name].standing, name),
+            ("agree", None),
+        ]
+    assert user.findings() == []

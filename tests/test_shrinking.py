@@ -1,0 +1,142 @@
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from nilpy_fuzz.execution.outcome import compare
+from nilpy_fuzz.execution.program import apply
+from nilpy_fuzz.triage.advance import advance
+from nilpy_fuzz.triage.case import Case, Origin
+from nilpy_fuzz.triage.judge import Judge
+from nilpy_fuzz.triage.passes import PASSES, moves
+from nilpy_fuzz.triage.polish import size
+from nilpy_fuzz.triage.slicing import cut_out, slice_to
+from nilpy_smith import Recipe, generate
+
+TANGLED = '''\
+class Account:
+    """Keeps a balance."""
+    def __init__(self, opening: int):
+        self.balance = opening   # in cents
+    def share(self, among):
+        try:
+            return self.balance // among
+        finally:
+            self.balance = 0
+
+def splitter(people):
+    def split(account): return account.share(len(people))
+    return split
+
+history = []
+for owed in (90, -70):
+    history.append(splitter(["ann", "bo", "cy"])(Account(owed)))
+print("shares", history)
+'''
+
+
+def shrunk(lab, source):
+    """Every state of the case, from the original to the closed one."""
+    subject = lab.oracle.observe(source)
+    divergence = compare(subject.expected, lab.alone(subject)[0])
+    states = [Case(Origin(subject.source, "", ""), subject.source, divergence)]
+    while isinstance(states[-1], Case):
+        states.append(advance(Judge(lab, None, ()), states[-1:]).results[states[0].key])
+    return [*states[:-1], states[-1].case]
+
+
+def test_classes_closures_and_handlers_shrink_to_one_plain_line(user):
+    done = user.plant("truncating_division")(
+        "shrink", user.write("big.py", TANGLED), "--pack", 200, "--json", "-o", "small.npy"
+    )
+    assert done.code == 0
+    assert done.json["repro"] == (user.folder / "small.npy").read_text() == "print(-1 // 2)\n"
+    assert done.json["title"] == "`//` on negative int and int prints 0, not -1"
+    assert done.json["compiles"] <= 12
+    rows = {row["change"]: row["result"] for row in done.json["boundary"]}
+    assert (rows["`//` -> `%`"], rows["`-1` through a parameter"]) == ("passes", "fails")
+    assert not (user.folder / "ledger").exists()
+
+
+@settings(max_examples=4, derandomize=True, deadline=None, database=None)
+@given(st.integers(0, 10**6))
+def test_each_result_is_valid_no_larger_and_ends_at_the_needle(tmp_path_factory, seed):
+    from conftest import open_lab, plant
+
+    lab = open_lab(plant(tmp_path_factory.mktemp("needle") / "pxx", "crash"), pack=200)
+    recipe = Recipe(seed, size=3, features=("str.swapcase", *generate(Recipe(seed)).features))
+    states = shrunk(lab, generate(recipe).source(trace=True))
+    sizes = [size(lab.oracle.observe(each.source).program)[0] for each in states]
+    lab.close()
+    assert sizes == sorted(sizes, reverse=True)
+    assert states[-1].source in ('"a".swapcase()\n', 'print("a".swapcase())\n')
+
+
+def test_a_shrink_does_not_slip_to_a_commoner_bug(planted_lab):
+    lab = planted_lab("remainder_sign", "true_as_1")
+    source = "flag = 5 > 2\nrest = -7 % 3\nprint(rest, str(not flag))\n"
+    assert "%" in shrunk(lab, source)[-1].source
+
+
+def test_no_single_move_still_fails_at_the_end(planted_lab):
+    lab = planted_lab("list_copied")
+    source = "def f():\n    a = [1, 2]\n    b = a\n    b.append(3)\n    print(len(a), 5)\nf()\n"
+    result = lab.oracle.observe(shrunk(lab, source)[-1].source)
+    smaller = [
+        each
+        for each in map(lab.oracle.observe_if_valid, moves(result))
+        if each and size(each.program) < size(result.program)
+    ]
+    assert smaller
+    assert not [each.source for each in smaller if compare(each.expected, lab.alone(each)[0])]
+
+
+def test_spelling_survives_an_edit(oracle):
+    source = "x = (0x10)  # kept\ny = 1\nprint( x,'é' ,(~x) )\n"
+    assert "x = (0x10)  # kept\nprint( x,'é' ,(~x) )\n" in moves(oracle.observe(source))
+
+
+@pytest.mark.parametrize("shrink_pass", PASSES, ids=lambda each: each.__name__)
+def test_every_pass_gives_some_valid_smaller_program(oracle, shrink_pass):
+    extra = "class B(Account):\n    def history(self):\n        return 1\nif history:\n    print(B(5).history())\nelse:\n    pass\nz = 4\nprint(z)\ndef g(a, b):\n    return a\nprint(g(2, 3))\n"
+    subject = oracle.observe(TANGLED + extra)
+    results = (
+        oracle.observe_if_valid(apply(subject.source, edit)) for edit in shrink_pass(subject)
+    )
+    assert any(each and size(each.program) < size(subject.program) for each in results)
+
+
+def test_a_slice_keeps_what_changes_the_value_through_an_alias(oracle):
+    subject = oracle.observe("a = []\nb = a\nc = 1\nb.append(2)\nprint(c)\nprint(a)\n")
+    assert (
+        slice_to(subject, subject.program.statements[-1])
+        == "a = []\nb = a\nb.append(2)\nprint(a)\n"
+    )
+
+
+def test_cutting_a_statement_out_takes_what_needs_it(oracle):
+    subject = oracle.observe("a = 1\nb = a + 1\nprint(b)\nprint(3)\n")
+    assert cut_out(subject, subject.program.statements[:1]) == "print(3)\n"
+
+
+def test_a_divergence_that_needs_a_neighbour_is_joined_with_it(tmp_path):
+    from test_packs import good, picky
+
+    lab = picky(tmp_path, "'.upper(' in text and '.lower(' in text", "'pascal26:1: error: clash'")
+    pack = [*good(9), 'print("a".upper())\n', *good(20)[9:], 'print("b".lower())\n']
+    subject = lab.oracle.observe(pack[-1])
+    from nilpy_fuzz.execution.outcome import Divergence
+
+    case = Case(
+        Origin(subject.source, "", ""),
+        subject.source,
+        Divergence("reject", "clash"),
+        "pair",
+        neighbours=tuple(pack),
+    )
+    joined = advance(Judge(lab, None, ()), [case]).results[case.key]
+    lab.close()
+    assert (joined.source, joined.needs_neighbour) == (
+        'print("a".upper())\nprint("b".lower())\n',
+        True,
+    )

@@ -1,0 +1,104 @@
+import pytest
+
+from nilpy_fuzz.triage import catalogue
+from nilpy_fuzz.triage.causes import Cause, without
+from nilpy_fuzz.triage.polish import respell
+from nilpy_fuzz.triage.sites import sites_of
+from nilpy_fuzz.triage.trigger import parse_trigger
+from nilpy_smith import Recipe, generate
+
+SETTINGS = [
+    "print({})\n",
+    "def f():\n    value = {}\n    return value\nprint([f()])\n",
+    "class Box:\n    def get(self):\n        for i in range(2):\n            print(i, {})\nBox().get()\n",
+]
+
+
+@pytest.mark.parametrize(
+    ("source", "matches"),
+    [
+        ("print(2.5 % 0.1)", True),
+        ("def f(a):\n    return a // 0.3\nprint(f(1.0))", True),
+        ("print(5 % 0.1)", False),
+        ("print(2.5 % 0.5)", False),
+        ("print(2.5 + 0.1, 2.5 % 2.0)", False),
+        ("x = [2.5]\nprint(x[0] % 0.1)", False),
+    ],
+)
+def test_conditions_hold_together_on_one_site(oracle, source, matches):
+    trigger = parse_trigger("op=%,// a=float a.route!=element b.value=inexact")
+    assert trigger.matches(sites_of(oracle.observe(source))) == matches
+
+
+@pytest.mark.parametrize("text", ["op=!=,<= a.route!=local,literal ; op=def", "op=+= target=field"])
+def test_a_trigger_reads_back(text):
+    assert parse_trigger(str(parse_trigger(text))) == parse_trigger(text)
+
+
+def test_a_cause_is_rewritten_away_and_the_rest_is_kept(oracle):
+    cause = Cause("c", "known", "wrong-output", ("op=//",))
+    subject = oracle.observe("x = -7 // 2\nprint(x % 3)\nprint(5)\n")
+    assert (
+        without(oracle, subject, [cause], keep_values=True).source
+        == "x = -4\nprint(x % 3)\nprint(5)\n"
+    )
+    assert without(oracle, subject, [cause], keep_values=False).source == "print(5)\n"
+    assert without(oracle, oracle.observe("print(1 // 2)"), [cause], keep_values=False) is None
+
+
+@pytest.mark.parametrize("entry", catalogue.entries().values(), ids=lambda each: each.id)
+def test_each_catalogue_entry_matches_its_own_program_in_two_spellings(oracle, entry):
+    subject = oracle.observe(entry.source)
+    assert entry.cause.matching(sites_of(subject))
+    if entry.id != "triple-quoted-f-string":
+        assert entry.cause.matching(sites_of(oracle.observe(respell(subject.program))))
+    assert bool(entry.note.ticket) == (entry.standing == "known")
+
+
+def test_no_catalogue_entry_matches_many_ordinary_programs(oracle):
+    programs = [
+        sites_of(oracle.observe(generate(Recipe(seed)).source(trace=True))) for seed in range(150)
+    ]
+    for entry in catalogue.entries().values():
+        assert sum(bool(entry.cause.matching(each)) for each in programs) <= 6, entry.id
+
+
+def test_one_cause_in_three_settings_is_one_finding(user):
+    causes = ["-7 // 2", "str(1 < 2)", '"aB".swapcase()']
+    files = [
+        user.write(f"{cause}-{at}.py", setting.format(text))
+        for cause, text in enumerate(causes)
+        for at, setting in enumerate(SETTINGS)
+    ]
+    done = user.plant("truncating_division", "true_as_1", "crash")(
+        "check", *files, "--pack", 200, "--json"
+    )
+    ids = [each["id"] for each in done.json]
+    assert done.code == 1
+    assert [len(set(ids[at : at + 3])) for at in (0, 3, 6)] == [1, 1, 1]
+    assert sorted(each["verdict"] for each in done.json) == ["known"] * 6 + ["new"] * 3
+    assert [each["hits"] for each in user.findings()] == [3, 3, 3]
+
+
+def test_a_second_bug_behind_a_known_one_is_filed(user):
+    user.plant("truncating_division", "remainder_sign")
+    first = user("check", user.write("one.py", "print(-7 // 2)\n"), "--json").json[0]
+    both = user("check", user.write("both.py", "print(-9 // 2)\nprint(-7 % 3)\n"), "--json")
+    assert (both.json[0]["verdict"], both.json[0]["id"], both.code) == ("known", first["id"], 1)
+    assert sorted("%" in each["repro"] for each in user.findings()) == [False, True]
+
+
+def test_two_causes_behind_one_diagnostic_are_two_findings(user):
+    from test_packs import picky
+
+    picky(
+        user.folder,
+        "'.title(' in text or 'assert' in text",
+        "'pascal26:1: error: Nil Python: expected newline after statement'",
+    ).close()
+    files = (
+        user.write("a.py", 'x = "a"\nprint(x.title())\n'),
+        user.write("b.py", "x = 1\nassert x\nprint(x)\n"),
+    )
+    done = user("check", *files, "--pxx", "./picky", "--json")
+    assert [each["verdict"] for each in done.json] == ["new", "new"]
