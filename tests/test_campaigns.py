@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import random
+import shutil
 import signal
 import subprocess
 import sys
@@ -30,6 +31,17 @@ def until(condition, process):
 
 def has_filed(user):
     return lambda: list(user.folder.glob("ledger/pxx/*/finding.json"))
+
+
+def wait_for_a_write(user, process):
+    """Unless all three faults are filed, after which little is written."""
+
+    def stamps():
+        folders = (user.folder / "ledger/pxx", user.folder / "ledger/pxx/queue")
+        return [each.stat().st_mtime_ns for each in folders if each.exists()]
+
+    before = stamps()
+    until(lambda: stamps() != before or len(has_filed(user)()) >= 3, process)
 
 
 def family(process):
@@ -148,28 +160,20 @@ def test_after_sigkill_the_ledger_opens_whole_and_the_next_run_resumes(user, kil
     user.plant("truncating_division", "remainder_sign", "wrap_at_32_bits")
     dice, filed = random.Random(1), set()
 
-    def state():
-        return {
-            (each, each.stat().st_mtime_ns)
-            for each in user.folder.glob("ledger/pxx/*")
-            if each.suffix != ".tmp"
-        }
-
     for attempt in range(kills):
-        process = user.start(
-            "run", "--budget", "1h", "--seed", attempt, "--jobs", 2, *SMALL, "--no-dodge"
-        )
-        # The kill follows a write to the ledger closely, which is when it can do most harm.
-        for _ in range(dice.randint(1, 3)):
-            before = state()
-            until(
-                lambda: state() != before or (len(filed) == 3 and len(family(process)) > 3), process
-            )
+        process = user.start("run", "--budget", "1h", "--seed", attempt, "--jobs", 2, *SMALL, "--no-dodge")
+        # The kill closely follows a write to the ledger, which is when it can do most harm.
+        for _ in range(dice.randint(1, 6)):
+            wait_for_a_write(user, process)
         children = family(process)
         process.kill()
         process.communicate()
         assert_all_end(children)
-        assert filed <= (filed := Ledger(user.folder / "ledger", "pxx").read().keys())
+        before, filed = filed, set(Ledger(user.folder / "ledger", "pxx").read())
+        assert before <= filed
+        if len(filed) == 3 and attempt < kills - 1:
+            shutil.rmtree(user.folder / "ledger")
+            filed = set()
     queued = len(list(user.folder.glob("ledger/pxx/queue/*.json")))
     last = user("run", "--cases", 150, "--seed", 1, *SMALL, "--json").json
     assert (last["resumed"], last["untriaged"], len(user.findings())) == (queued, 0, 3)

@@ -96,7 +96,7 @@ def test_a_change_of_output_comes_with_a_new_version():
     sources = "".join(
         generate(Recipe(seed, profile)).source() for profile in PROFILES for seed in range(50)
     )
-    assert (nilpy_smith.VERSION, hashlib.sha256(sources.encode()).hexdigest()[:12]) == (1, "PINNED")
+    assert (nilpy_smith.VERSION, hashlib.sha256(sources.encode()).hexdigest()[:12]) == (1, "f4cf641dfa7b")
 
 
 def spoil(statements, labels):

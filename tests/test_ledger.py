@@ -14,7 +14,7 @@ from nilpy_fuzz.ledger import lifecycle
 from nilpy_fuzz.ledger.store import Entry, Ledger
 
 FORMAT_1 = Path(__file__).with_name("format_1")
-DIVISION, CRASH = "DIVISION_ID", "CRASH_ID"
+DIVISION, CRASH = "wrong-output-int-floordiv-b1f3", "crash-str-swapcase-7574"
 
 
 @pytest.fixture
