@@ -33,7 +33,7 @@ _FLOAT_EDGES = _each("1e16 ; 1e-07 ; 2.675 ; 1e+15 ; 0.0001 ; 4294967296.5 ; -0.
 _NON_ASCII = _each('"héllo" ; "日本語" ; "ßa" ; "a😀b" ; "Ωé"')
 
 VALUE_KINDS: dict[str, Kind] = {
-    "int": Kind("int", _ints(0, 1, 2, 3, 5, 7, 10, 12, 41, 100, -1, -2, -7, -30), _INT_EXTREMES),
+    "int": Kind("int", _ints(0, 1, 2, 3, 5, 7, 12, 41, 100, -1, -2, -7, -11, -31), _INT_EXTREMES),
     "float": Kind(
         "float",
         _each("0.0 ; 1.0 ; 0.5 ; 1.5 ; 2.5 ; -2.5 ; 0.1 ; 3.75 ; -7.25 ; 100.0"),
@@ -65,7 +65,7 @@ VALUE_KINDS: dict[str, Kind] = {
 }
 
 GUARD_KINDS: dict[str, Kind] = {
-    "divisor": Kind("int", _ints(1, 2, 3, 7, 10, -1, -2, -3), _INT_EXTREMES),
+    "divisor": Kind("int", _ints(1, 2, 3, 7, 10, -1, -2, -3, -4), _INT_EXTREMES),
     "fdivisor": Kind(
         "float", _each("1.0 ; 2.0 ; 0.5 ; -1.5 ; 0.1 ; 4.0"), {"value.float-edge": _FLOAT_EDGES}
     ),

@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 
 from nilpy_smith.dice import Dice
 from nilpy_smith.features import FEATURES, Feature
+from nilpy_smith.kinds import KINDS
+from nilpy_smith.operations import OPERATIONS
 from nilpy_smith.profiles import Profile
 from nilpy_smith.scopes import MODULE_LEVEL_SCOPES
 
@@ -12,7 +14,8 @@ Weight = Callable[[str, Sequence[str]], float]
 
 # Module-level code packs badly: a crash in it ends the programs that follow.
 _MODULE_LEVEL_SHARE = 0.15
-_OCCASIONAL = {"value": 0.35, "name": 0.12, "spelling": 0.2}
+_BOUNDARY_SHARE = 0.5
+_OCCASIONAL = {"name": 0.12, "spelling": 0.2}
 _SCENARIO_SHARES = (0, 0.25, 0.6)
 
 
@@ -38,10 +41,13 @@ def draw(
         add("scope", dice.between(1, 2), lambda scope: scope.name not in MODULE_LEVEL_SCOPES)
     add("use", dice.between(2, 3))
     add("iterable", 1)
-    for group, share in _OCCASIONAL.items():
-        add(group, dice.chance(share))
     scenario_share = dice.pick(_SCENARIO_SHARES)
     scenarios = sum(dice.chance(scenario_share) for _ in range(size))
     add("operation", size - scenarios)
     add("scenario", scenarios)
+    kinds = [kind for name in drawn if name in OPERATIONS for kind in OPERATIONS[name].operands]
+    fitting = {name for kind in kinds or ["int", "str"] for name in KINDS[kind].extremes}
+    add("value", dice.chance(_BOUNDARY_SHARE), lambda value: value.name in fitting)
+    for group, share in _OCCASIONAL.items():
+        add(group, dice.chance(share))
     return tuple(drawn)

@@ -21,7 +21,7 @@ def _remainder_sign(a, b):
 def _wrap(a, b):
     return (a * b + 2**31) % 2**32 - 2**31 if _whole(a, b) else a * b
 def _true_as_1(value):
-    return "1" if value is True else str(value)
+    return 1 if value is True else value
 def _reversed(b, a):
     return a - b
 def _copied(value):
@@ -61,7 +61,8 @@ def wrap_at_32_bits(node, around):
 
 
 def true_as_1(node, around):
-    return calls(node, "str") and len(node.args) == 1 and call("_true_as_1", *node.args)
+    if calls(node, "print") and node.args and not isinstance(node.args[-1], ast.Starred):
+        node.args[-1] = call("_true_as_1", node.args[-1])
 
 
 def or_gives_bool(node, around):

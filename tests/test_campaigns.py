@@ -161,7 +161,9 @@ def test_after_sigkill_the_ledger_opens_whole_and_the_next_run_resumes(user, kil
     dice, filed = random.Random(1), set()
 
     for attempt in range(kills):
-        process = user.start("run", "--budget", "1h", "--seed", attempt, "--jobs", 2, *SMALL, "--no-dodge")
+        process = user.start(
+            "run", "--budget", "1h", "--seed", attempt, "--jobs", 2, *SMALL, "--no-dodge"
+        )
         # The kill closely follows a write to the ledger, which is when it can do most harm.
         for _ in range(dice.randint(1, 6)):
             wait_for_a_write(user, process)

@@ -96,7 +96,10 @@ def test_a_change_of_output_comes_with_a_new_version():
     sources = "".join(
         generate(Recipe(seed, profile)).source() for profile in PROFILES for seed in range(50)
     )
-    assert (nilpy_smith.VERSION, hashlib.sha256(sources.encode()).hexdigest()[:12]) == (1, "f4cf641dfa7b")
+    assert (nilpy_smith.VERSION, hashlib.sha256(sources.encode()).hexdigest()[:12]) == (
+        1,
+        "f4cf641dfa7b",
+    )
 
 
 def spoil(statements, labels):
@@ -139,8 +142,8 @@ def test_every_operation_and_scenario_is_executed_and_reaches_the_checksum():
 def test_every_setting_changes_what_is_written(feature):
     base = ("int.add", "float.add", "str.add", "loops.consumer", "route.parameter", "scope.nested")
     base = tuple(each for each in base if each != feature.name)
-    with_it = [generate(Recipe(seed, features=(feature.name, *base))).source() for seed in range(8)]
-    without = [generate(Recipe(seed, features=base)).source() for seed in range(8)]
+    with_it = [generate(Recipe(seed, features=(feature.name, *base))).source() for seed in range(30)]
+    without = [generate(Recipe(seed, features=base)).source() for seed in range(30)]
     assert all(output_of(each).strip().isdigit() for each in with_it)
     is_default = feature.name in ("use.direct", "iterable.list")
     assert is_default != any(

@@ -39,7 +39,7 @@ def test_a_ledger_of_format_1_opens_whole(user, index):
     assert (crash["id"], crash["kind"], crash["message"]) == (CRASH, "crash", "Segmentation fault")
     shown = user("show", DIVISION[-4:]).out
     assert all(
-        part in shown for part in ("print(-1 // 2)", "CPython", "still fails", "`//` -> `%`")
+        part in shown for part in ("print(-1 // 2)", "CPython", "still fails", "`//` -> `+`")
     )
 
 

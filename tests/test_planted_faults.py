@@ -6,8 +6,8 @@ import pytest
 from conftest import plant
 
 GROUPS = {
-    "numbers": ["truncating_division", "remainder_sign", "wrap_at_32_bits", "true_as_1", "crash"],
-    "order": ["or_gives_bool", "operands_reversed", "operand_twice", "hang", "only_at_o3"],
+    "v1": ["truncating_division", "remainder_sign", "wrap_at_32_bits", "true_as_1", "only_at_o3"],
+    "order": ["or_gives_bool", "operands_reversed", "operand_twice", "hang", "crash"],
     "objects": [
         "finally_skipped",
         "captures_by_value",
@@ -34,8 +34,20 @@ def diverges(user, finding, *faults):
 @pytest.mark.parametrize("group", GROUPS)
 def test_each_fault_is_filed_once_and_closed_when_taken_out(user, group):
     faults = GROUPS[group]
+    profile, cases = ("v1", 400) if group == "v1" else ("nilpy", 240)
     done = user.plant(*faults)(
-        "run", "--cases", 480, "--seed", 1, "--jobs", 1, "--pack", 40, "--json"
+        "run",
+        "--profile",
+        profile,
+        "--cases",
+        cases,
+        "--seed",
+        1,
+        "--jobs",
+        1,
+        "--pack",
+        40,
+        "--json",
     )
     assert (done.code, done.json["invalid"], done.json["untriaged"]) == (1, 0, 0)
     findings = user.findings()

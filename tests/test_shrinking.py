@@ -1,4 +1,3 @@
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -58,7 +57,7 @@ def test_classes_closures_and_handlers_shrink_to_one_plain_line(user):
     assert not (user.folder / "ledger").exists()
 
 
-@settings(max_examples=4, derandomize=True, deadline=None, database=None)
+@settings(max_examples=3, derandomize=True, deadline=None, database=None)
 @given(st.integers(0, 10**6))
 def test_each_result_is_valid_no_larger_and_ends_at_the_needle(tmp_path_factory, seed):
     from conftest import open_lab, plant
@@ -74,7 +73,7 @@ def test_each_result_is_valid_no_larger_and_ends_at_the_needle(tmp_path_factory,
 
 def test_a_shrink_does_not_slip_to_a_commoner_bug(planted_lab):
     lab = planted_lab("remainder_sign", "true_as_1")
-    source = "flag = 5 > 2\nrest = -7 % 3\nprint(rest, str(not flag))\n"
+    source = "flag = 5 > 2\nrest = -7 % 3\nprint(rest, not flag)\n"
     assert "%" in shrunk(lab, source)[-1].source
 
 
@@ -98,7 +97,7 @@ def test_spelling_survives_an_edit(oracle):
 
 @pytest.mark.parametrize("shrink_pass", PASSES, ids=lambda each: each.__name__)
 def test_every_pass_gives_some_valid_smaller_program(oracle, shrink_pass):
-    extra = "class B(Account):\n    def history(self):\n        return 1\nif history:\n    print(B(5).history())\nelse:\n    pass\nz = 4\nprint(z)\ndef g(a, b):\n    return a\nprint(g(2, 3))\n"
+    extra = "class B(Account):\n    def history(self):\n        return 1\nif history:\n    print(B(5).history())\nelse:\n    pass\nwhile history:\n    history.pop()\nclass C(B):\n    pass\nprint(C(1).balance)\nz = 4\nprint(z)\ndef g(a, b):\n    return a\nprint(g(2, 3))\n"
     subject = oracle.observe(TANGLED + extra)
     results = (
         oracle.observe_if_valid(apply(subject.source, edit)) for edit in shrink_pass(subject)

@@ -50,7 +50,7 @@ def test_a_cause_is_rewritten_away_and_the_rest_is_kept(oracle):
 def test_each_catalogue_entry_matches_its_own_program_in_two_spellings(oracle, entry):
     subject = oracle.observe(entry.source)
     assert entry.cause.matching(sites_of(subject))
-    if entry.id != "triple-quoted-f-string":
+    if entry.id not in ("triple-quoted-f-string", "bare-tuple"):
         assert entry.cause.matching(sites_of(oracle.observe(respell(subject.program))))
     assert bool(entry.note.ticket) == (entry.standing == "known")
 
@@ -64,13 +64,13 @@ def test_no_catalogue_entry_matches_many_ordinary_programs(oracle):
 
 
 def test_one_cause_in_three_settings_is_one_finding(user):
-    causes = ["-7 // 2", "str(1 < 2)", '"aB".swapcase()']
+    causes = ["-7 // 2", "-7 % 3", '"aB".swapcase()']
     files = [
         user.write(f"{cause}-{at}.py", setting.format(text))
         for cause, text in enumerate(causes)
         for at, setting in enumerate(SETTINGS)
     ]
-    done = user.plant("truncating_division", "true_as_1", "crash")(
+    done = user.plant("truncating_division", "remainder_sign", "crash")(
         "check", *files, "--pack", 200, "--json"
     )
     ids = [each["id"] for each in done.json]

@@ -217,6 +217,10 @@ class Desk:
             )
             self.counts[verdict] += 1
             self.new += [record] * is_new
+            # A wider trigger can show that two findings of this run were one.
+            distinct = [each for each in self.new if not self.records[each.id].entry.merged_into]
+            self.counts["known"] += len(self.new) - len(distinct)
+            self.new = distinct
             self._match_waiting(closed)
         elif verdict == "tolerated":
             self.counts[verdict] += 1

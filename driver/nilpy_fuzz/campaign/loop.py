@@ -24,8 +24,9 @@ from nilpy_fuzz.triage.focus import traits
 from nilpy_smith import FEATURES, generate
 from nilpy_smith.dice import Dice
 
-_FUZZ_SHARE = 0.35
+_FUZZ_SHARE = 0.45
 _RARE_PROBE_SHARE = 0.12
+_CASES_WORTH_RARE_PROBES = 500
 _INTAKE_SHARE = 0.15
 _UNPACKED_BATCH = 20
 _SAVE_SECONDS = 20
@@ -116,7 +117,9 @@ class Campaign:
 
     def _untimed_choices(self) -> Iterator[Callable[[], Job | None]]:
         """An order that no clock has a say in, so that a seed gives the same run again."""
-        yield self.probes.next_job
+        is_cheap = self.session.setup.costs.pack_size == 1
+        if self.probes.has_usual_left or is_cheap or self.plan.cases >= _CASES_WORTH_RARE_PROBES:
+            yield self.probes.next_job
         if self.plan.corpus:
             yield self.corpus.next_job
         if not self.probes.running and not self.corpus.running:

@@ -1,6 +1,7 @@
 """Work on the programs that a user names: check them, or shrink one."""
 
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -12,9 +13,10 @@ from nilpy_fuzz.execution.oracle import Invalid
 from nilpy_fuzz.execution.outcome import TOLERANCES, compare
 from nilpy_fuzz.ledger.filing import make_finding
 from nilpy_fuzz.ledger.finding import Finding, suggest_lane
+from nilpy_fuzz.ledger.lifecycle import survivor
 from nilpy_fuzz.triage.advance import Progress, advance
 from nilpy_fuzz.triage.case import EVERY_CAUSE, Case, Closed, Origin
-from nilpy_fuzz.triage.causes import without
+from nilpy_fuzz.triage.causes import Cause, without
 from nilpy_fuzz.triage.focus import narrowed, traits
 from nilpy_fuzz.triage.judge import RUNS_ALONE, Judge
 
@@ -53,76 +55,93 @@ def _case_alone(judge: Judge, origin: Origin) -> Case | None:
     return None
 
 
-def examine(judge: Judge, origin: Origin) -> tuple[Verdict | None, Case | None]:
-    """The verdict, if it needs no shrinking, and what is left to triage.
-
-    A program that shows a catalogued cause is tried again without it, as it may hide another.
-    """
+def examine(
+    judge: Judge, origin: Origin, found: Sequence[Cause] = ()
+) -> tuple[Verdict | None, Case | None]:
+    """The verdict, if it needs no shrinking; else the case. First rewrites `found` away."""
     try:
+        if found:
+            rest = without(
+                judge.oracle, judge.oracle.observe(origin.source), found, keep_values=True
+            )
+            if not rest or rest.source == origin.source:
+                return None, None
+            origin = replace(origin, source=rest.source)
         case = _case_alone(judge, origin)
     except Invalid as reason:
         return Verdict("invalid", reason=str(reason)), None
-    verdict = None if case else Verdict("agree")
-    for _ in range(_MAX_CAUSES_IN_A_PROGRAM):
-        if not case:
-            break
-        subject = judge.oracle.observe(case.source)
-        cause = judge.attribute(narrowed(judge.oracle, subject, case.divergence), case.divergence)
-        if not cause:
-            break
-        verdict = verdict or Verdict(
-            cause.standing, None if cause.standing == "unsupported" else cause.id, cause.id
-        )
-        rest = without(judge.oracle, subject, [cause], keep_values=True)
-        try:
-            case = _case_alone(judge, replace(origin, source=rest.source)) if rest else None
-        except Invalid:
-            case = None
-    return verdict, case
+    if not case:
+        return Verdict("agree"), None
+    part = narrowed(judge.oracle, judge.oracle.observe(case.source), case.divergence)
+    cause = judge.attribute(part, case.divergence)
+    return _verdict(cause.standing, cause.id) if cause else None, case
 
 
-def check(
-    session: Session,
-    desk: Desk,
-    origins: Mapping[str, Origin],
-    watch: Callable[[], None],
-    ignores: str = "",
-) -> dict[str, Verdict]:
-    verdicts: dict[str, Verdict] = {}
-    waiting: dict[str, list[str]] = {}
+def _verdict(word: str, cause: str) -> Verdict:
+    return (
+        Verdict(word, cause) if word in ("new", "known", "intended") else Verdict(word, None, cause)
+    )
 
-    def take(name: str, result: tuple[Verdict | None, Case | None] | None) -> None:
+
+class Checker:
+    """A file's verdict is that of its first cause. It is then tried without it, for the next."""
+
+    def __init__(self, session: Session, desk: Desk, ignores: str = "") -> None:
+        self._session = session
+        self._desk = desk
+        self._ignores = ignores
+        self.verdicts: dict[str, Verdict] = {}
+        self._jobs: list[Job] = []
+        self._looks: Counter[str] = Counter()
+        self._waiting: dict[str, list[tuple[str, Origin]]] = {}
+        desk.on_close, desk.keeps_offshoots = self._closed, False
+
+    def _examine(self, name: str, origin: Origin, found: Sequence[Cause] = ()) -> None:
+        self._looks[name] += 1
+        if self._looks[name] <= _MAX_CAUSES_IN_A_PROGRAM:
+            done = partial(self._examined, name)
+            self._jobs.append(
+                Job("check", examine, (origin, found), done, self._session.catalogue_causes())
+            )
+
+    def _examined(self, name: str, result: tuple[Verdict | None, Case | None] | None) -> None:
         if result is None:
             raise CannotWork(f"the worker that was checking {name} died")
         verdict, case = result
         if verdict:
-            verdicts[name] = verdict
-        if case:
-            waiting.setdefault(case.key, []).append(name)
-            desk.admit(replace(case, ignores=ignores))
+            self._settle(name, verdict, case.origin if case else None)
+        elif case:
+            self._waiting.setdefault(case.key, []).append((name, case.origin))
+            self._desk.admit(replace(case, ignores=self._ignores))
 
-    def close(key: str, verdict: str, cause: str) -> None:
-        for at, name in enumerate(waiting.get(key, ())):
-            word = "known" if at and verdict == "new" else verdict
-            has_id = word in ("new", "known", "intended")
-            verdicts.setdefault(
-                name, Verdict(word, cause if has_id else None, "" if has_id else cause)
-            )
+    def _closed(self, key: str, word: str, cause: str) -> None:
+        for at, (name, origin) in enumerate(self._waiting.pop(key, ())):
+            self._settle(name, _verdict("known" if at and word == "new" else word, cause), origin)
 
-    desk.on_close, desk.keeps_offshoots = close, False
-    causes = session.catalogue_causes()
-    try:
-        session.run_all(
-            [
-                Job("check", examine, (origin,), partial(take, name), causes)
-                for name, origin in origins.items()
-            ],
-            watch,
+    def _settle(self, name: str, verdict: Verdict, origin: Origin | None) -> None:
+        self.verdicts.setdefault(name, verdict)
+        found = [each for each in self._desk.causes() if each.id in (verdict.id, verdict.reason)]
+        if origin and found:
+            self._examine(name, origin, found)
+
+    def _next_job(self) -> Job | None:
+        return (
+            self._jobs.pop(0)
+            if self._jobs
+            else self._desk.next_job(is_last_call=not self._desk.cases)
         )
-        session.drive(lambda: desk.next_job(is_last_call=not desk.cases), watch)
-    finally:
-        desk.save()
-    return verdicts
+
+    def run(self, origins: Mapping[str, Origin], watch: Callable[[], None]) -> None:
+        for name, origin in origins.items():
+            self._examine(name, origin)
+        try:
+            self._session.drive(self._next_job, watch)
+        finally:
+            self._desk.save()
+        records = self._desk.records
+        for name, verdict in self.verdicts.items():
+            if verdict.id in records and (head := survivor(records, verdict.id)) != verdict.id:
+                self.verdicts[name] = Verdict("known", head)
 
 
 class Shrinker:

@@ -66,9 +66,10 @@ def check_files(common: Common, files: Sequence[Path], ignores: str = "") -> int
         changes = recheck_if_build_changed(session, ledger)
         desk = Desk(session, ledger)
         desk.new += [desk.records[name] for name, change in changes.items() if change == "reopened"]
+        checker = single.Checker(session, desk, ignores)
         with watching(partial(triage_status, session, desk), desk) as watch:
-            verdicts = single.check(session, desk, origins, watch, ignores)
-    done = [(name, verdicts[name]) for name in origins if name in verdicts]
+            checker.run(origins, watch)
+    done = [(name, checker.verdicts[name]) for name in origins if name in checker.verdicts]
     if common.as_json:
         print_json([{"file": name, **asdict(verdict)} for name, verdict in done])
     else:

@@ -74,7 +74,7 @@ class Launcher:
                 process.stdin.flush()
             return pickle.load(process.stdout)
         except (EOFError, OSError, ValueError, pickle.UnpicklingError) as error:
-            process.kill()
+            self._stop()
             said = process.stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
             raise CannotWork(
                 f"the oracle {self.python} does not work (it must be CPython 3.11 or later)"
@@ -101,14 +101,15 @@ class Launcher:
             reply[stream] = reply[stream].decode(errors="backslashreplace")
         return Finished(**reply)
 
-    def close(self) -> None:
-        """Ends any child, and removes the scratch folder."""
+    def _stop(self) -> None:
         process = self._process
-        assert process.stdin and process.stdout and process.stderr
+        assert process.stdin
         with contextlib.suppress(BrokenPipeError):
             process.stdin.close()
         # It may be blocked on a reply that nobody will read, so it is told to stop as well.
         process.terminate()
         process.wait()
-        process.stdout.close()
-        process.stderr.close()
+
+    def close(self) -> None:
+        """Ends any child, and removes the scratch folder."""
+        self._stop()

@@ -28,8 +28,12 @@ class Seen:
     types: frozenset[str]
     classes: frozenset[str]
     holds: frozenset[str]
-    literal: str | None
-    """The first value, as source."""
+    literals: tuple[str | None, ...]
+    """Each value in turn, as source."""
+
+    @property
+    def literal(self) -> str | None:
+        return self.literals[0]
 
 
 class Subject:
@@ -64,7 +68,7 @@ class Subject:
 def _summarise(notes: list[tuple[str, list[str], list[str], str | None]]) -> Seen:
     types, classes, holds, literals = zip(*notes, strict=True)
     nothing: frozenset[str] = frozenset()
-    return Seen(frozenset(types), nothing.union(*classes), nothing.union(*holds), literals[0])
+    return Seen(frozenset(types), nothing.union(*classes), nothing.union(*holds), literals)
 
 
 def _require_success(finished: Finished) -> Finished:

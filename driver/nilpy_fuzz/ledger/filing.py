@@ -1,20 +1,23 @@
 """Turns a confirmed case into a finding, and files it unless it repeats another's cause."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from nilpy_fuzz.execution.lab import Setup
 from nilpy_fuzz.execution.oracle import Oracle, Subject
-from nilpy_fuzz.execution.outcome import COMPILE_TIME_KINDS, generalise
+from nilpy_fuzz.execution.outcome import COMPILE_TIME_KINDS
 from nilpy_fuzz.ledger.finding import DEFAULT_LEVEL, FORMAT, Finding
-from nilpy_fuzz.ledger.lifecycle import causes, survivor
-from nilpy_fuzz.ledger.store import Editor, Entry, Record, now
-from nilpy_fuzz.triage.case import Closed, Explanation
-from nilpy_fuzz.triage.causes import explanations
+from nilpy_fuzz.ledger.lifecycle import apply_recheck, survivor
+from nilpy_fuzz.ledger.store import Editor, Entry, Record, Status, now
+from nilpy_fuzz.triage.case import Case, Closed, Explanation
+from nilpy_fuzz.triage.learn import prominence
 from nilpy_fuzz.triage.sites import sites_of
 from nilpy_fuzz.triage.title import make_id, title
 from nilpy_fuzz.triage.trigger import Trigger, parse_trigger
 
 _MAX_STORED_OUTPUT = 20_000
+_TELLING = 4
+_TELLING_MESSAGE = 55
 
 
 def make_finding(closed: Closed, repro: Subject, setup: Setup) -> Finding:
@@ -44,84 +47,79 @@ def make_finding(closed: Closed, repro: Subject, setup: Setup) -> Finding:
     )
 
 
-def _shares_cause(finding: Finding, other: Finding, oracle: Oracle) -> bool:
-    """Whether the new finding's trigger, or its message, accounts for the other one too."""
-    if not (finding.trigger and other.trigger and finding.divergence.resembles(other.divergence)):
+def _essence(finding: Finding) -> Trigger:
+    """The trigger without the patterns that only say what most programs do."""
+    patterns = parse_trigger(finding.trigger).patterns if finding.trigger else ()
+    telling = tuple(each for each in patterns if prominence(each))
+    return Trigger(telling if sum(map(prominence, telling)) >= _TELLING else patterns)
+
+
+def _accounts_for(finding: Finding, other: Finding, programs: Iterable[Subject | None]) -> bool:
+    """Whether one finding's cause shows in another's programs, at the heart of that other."""
+    ours, theirs = _essence(finding), _essence(other)
+    if not ours.patterns or not theirs.patterns or ours.ops.isdisjoint(theirs.patterns[0].ops):
         return False
-    ours, theirs = parse_trigger(finding.trigger), parse_trigger(other.trigger)
-    if ours.patterns[0].ops.isdisjoint(theirs.ops):
+    if finding.kind in COMPILE_TIME_KINDS or other.kind in COMPILE_TIME_KINDS:
+        if not finding.divergence.resembles(other.divergence):
+            return False
+        # A long diagnostic about the same operation is evidence by itself.
+        if (
+            len(finding.message) > _TELLING_MESSAGE
+            and ours.patterns[0].ops & theirs.patterns[0].ops
+        ):
+            return True
+    elif (finding.kind == "hang") != (other.kind == "hang"):
         return False
-    has_telling_message = finding.kind in COMPILE_TIME_KINDS or ":" in finding.message
-    if (
-        has_telling_message
-        and generalise(finding.message) == generalise(other.message)
-        and len(finding.message) > 30
-    ):
-        return True
-    repro = oracle.observe_if_valid(other.repro)
-    return bool(repro and ours.matches(sites_of(repro)))
+    return any(each and ours.matches(sites_of(each)) for each in programs)
+
+
+def _kin(finding: Finding, case: Case, records: dict[str, Record], oracle: Oracle) -> list[str]:
+    """The findings that have the same cause: those it explains, and those that explain it."""
+    sources = (finding.repro, *(case.explanation.alike if case.explanation else ()))
+    programs = [*map(oracle.observe_if_valid, sources)]
+    heads = (
+        survivor(records, name)
+        for name, each in records.items()
+        if each.entry.status != "fixed"
+        if _accounts_for(each.finding, finding, programs)
+        or _accounts_for(finding, each.finding, map(oracle.observe_if_valid, [each.finding.repro]))
+    )
+    return sorted(
+        {*heads} - {case.ignores}, key=lambda name: (records[name].entry.first_seen, name)
+    )
 
 
 def file(editor: Editor, closed: Closed, setup: Setup, oracle: Oracle) -> tuple[Record, bool]:
     """Returns the finding that stands for the case, and whether it is new."""
-    case = closed.case
-    repro = oracle.observe(case.source)
-    finding = make_finding(closed, repro, setup)
     records = editor.records
-    live = {
-        name: each
-        for name, each in records.items()
-        if each.entry.status != "fixed" and survivor(records, name) != case.ignores
-    }
-    known = [
-        cause
-        for cause in causes(records)
-        if cause.id != case.ignores and cause.kind == finding.kind
-    ]
-    # Another worker or another run may have filed the cause while this case was in progress.
-    same = [
-        name
-        for name, each in records.items()
-        if each.finding.repro == finding.repro and each.finding.flags == finding.flags
-    ]
-    same += [
-        cause.id
-        for cause in explanations(known, repro, case.divergence, is_minimal=True)
-        if _covers(records[cause.id].finding, finding)
-    ]
-    if same:
-        entry = records[same[0]].entry
-        editor.update(same[0], hits=entry.hits + 1, last_seen=now(), failed_on=setup.build)
-        if entry.status == "fixed":
-            editor.update(same[0], status="ticketed" if entry.ticket else "open", regression=True)
-        return editor.records[survivor(records, same[0])], entry.status == "fixed"
-    alike = filter(
-        None, map(oracle.observe_if_valid, case.explanation.alike if case.explanation else ())
-    )
-    kin = [
-        cause.id
-        for each in alike
-        for cause in explanations(known, each, case.divergence, is_minimal=True)
-        if _covers(records[cause.id].finding, finding)
-    ]
-    kin += [name for name, each in live.items() if _shares_cause(finding, each.finding, oracle)]
+    finding = make_finding(closed, oracle.observe(closed.case.source), setup)
+    # Another worker or another run may have filed it while this case was in progress.
+    for name, record in records.items():
+        if (record.finding.repro, record.finding.flags) == (finding.repro, finding.flags):
+            editor.update(name, hits=record.entry.hits + 1)
+            has_returned = apply_recheck(editor, name, "fails", setup.build) == "reopened"
+            return records[survivor(records, name)], has_returned
+    head, *others = _kin(finding, closed.case, records, oracle) or [""]
     while finding.id in records:
         finding = replace(finding, id=finding.id + "x")
+    status: Status = "flaky" if closed.verdict == "flaky" else "open"
     entry = Entry(
-        "flaky" if closed.verdict == "flaky" else "open",
+        status,
         first_seen=now(),
         last_seen=now(),
         failed_on=setup.build,
         checked_on=setup.build,
-        merged_into=survivor(records, kin[0]) if kin else "",
+        merged_into=head,
     )
     # A merged finding is kept: its trigger widens the other's, and a person can split them.
-    record = editor.add(finding, entry)
-    return records[entry.merged_into or record.id], not kin
-
-
-def _covers(old: Finding, new: Finding) -> bool:
-    """Whether the older trigger is about the operation that the new one leads with."""
-    if not (old.trigger and new.trigger):
-        return False
-    return not parse_trigger(old.trigger).ops.isdisjoint(parse_trigger(new.trigger).patterns[0].ops)
+    editor.add(finding, entry)
+    for other in others:
+        theirs = records[other].entry
+        if (theirs.status, theirs.ticket, theirs.note, theirs.kept_apart) == (
+            "open",
+            "",
+            "",
+            False,
+        ):
+            editor.update(other, merged_into=head)
+    return records[head or finding.id], not head

@@ -83,7 +83,7 @@ def split(editor: Editor, name: str) -> list[str]:
         other for other, each in editor.records.items() if each.entry.merged_into == name
     ]
     for part in parts:
-        editor.update(part, merged_into="")
+        editor.update(part, merged_into="", kept_apart=True)
     return parts
 
 

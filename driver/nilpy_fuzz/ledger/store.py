@@ -44,6 +44,8 @@ class Entry:
     """The latest build that it was tried on."""
     regression: bool = False
     merged_into: str = ""
+    kept_apart: bool = False
+    """A person has split it off, so it is never merged automatically."""
 
 
 _ENTRY_KEYS = tuple(each.name for each in fields(Entry))

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from nilpy_fuzz.execution.oracle import Subject
-from nilpy_fuzz.execution.outcome import Divergence, compare
+from nilpy_fuzz.execution.outcome import COMPILE_TIME_KINDS, Divergence, compare
 from nilpy_fuzz.execution.pack import Member, contested_names
 from nilpy_fuzz.triage.case import Case, Closed
 from nilpy_fuzz.triage.judge import RUNS_ALONE, Judge
@@ -76,10 +76,11 @@ def _fall_back(judge: Judge, case: Case) -> Case | Closed:
 
 
 def _fails_beside(judge: Judge, case: Case, subject: Subject, company: list[Subject]) -> bool:
-    at = company.index(subject)
-    outcome = judge.outcomes(
-        company, case.origin.flags, lambda done, _: range(len(company)) if done == at else (), 2
-    )[at]
+    outcomes = judge.outcomes(company, case.origin.flags, max_compiles=1)
+    judge.lab.require_time()
+    if case.divergence.kind in COMPILE_TIME_KINDS:
+        return not any(each and each.ending not in COMPILE_TIME_KINDS for each in outcomes)
+    outcome = outcomes[company.index(subject)]
     return bool(outcome and compare(subject.expected, outcome))
 
 

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from itertools import chain, islice, zip_longest
 
 from nilpy_fuzz.execution.oracle import Oracle, Subject
@@ -14,12 +14,14 @@ from nilpy_fuzz.triage.causes import present
 from nilpy_fuzz.triage.judge import Judge
 from nilpy_fuzz.triage.learn import Witness, learn
 from nilpy_fuzz.triage.rewriting import main_function
+from nilpy_fuzz.triage.shapes import BINARY
 from nilpy_fuzz.triage.sites import Site, Sites, sites_of
 from nilpy_fuzz.triage.slicing import sweep, sweeps
 from nilpy_fuzz.triage.variations import AT_MODULE_LEVEL, VARIATIONS, Variation
 from nilpy_smith import Recipe, generate
 
-_MAX_NEIGHBOURS = 90
+_ARITHMETIC = frozenset(symbol for symbol, _ in BINARY.values())
+_MAX_NEIGHBOURS = 70
 _MAX_LINES = 2000
 _ORDINARY_PROGRAMS = 100
 
@@ -145,6 +147,11 @@ class ExplainRound:
             if each
         ]
         rows, alike = [], []
+        arithmetic_failures = sum(
+            bool(outcome and compare(each.subject.expected, outcome))
+            for each, outcome in zip(self._neighbours, outcomes, strict=True)
+            if each.variation.swaps_operator in _ARITHMETIC
+        )
         for neighbour, outcome in zip(self._neighbours, outcomes, strict=True):
             subject, variation = neighbour.subject, neighbour.variation
             if not outcome or outcome.is_tolerated:
@@ -155,6 +162,8 @@ class ExplainRound:
             compiled = not divergence or divergence.kind not in COMPILE_TIME_KINDS
             if divergence and divergence.resembles(case.divergence):
                 rows.append(Row(variation.change, line, "fails"))
+                if variation.swaps_operator in _ARITHMETIC and arithmetic_failures < 2:
+                    continue  # Two operators that fail alike may well have a bug each.
                 alike += [subject.source] * variation.keeps_operation
                 # What a failing neighbour does without is not part of the cause.
                 witnesses = [each for each, site in pairs if site] or witnesses
@@ -168,11 +177,13 @@ class ExplainRound:
             )
             if not divergence and subject.expected == self._wrong_output(case):
                 continue  # The wrong answer happens to be the right one here.
+            if variation.swaps_operator:
+                continue  # The trigger names its operators; this says nothing of the rest.
             if not divergence or (compiled and case.divergence.kind in COMPILE_TIME_KINDS):
                 passing.append(sites_of(subject))
                 for witness, site in pairs:
                     witness.passing += [site] if site else []
-        trigger = learn(witnesses, passing, _ordinary(self._judge.oracle))
+        trigger = learn(witnesses, passing, partial(_ordinary, self._judge.oracle))
         explanation = Explanation(str(trigger), tuple(rows), tuple(alike))
         return replace(case, stage="confirm", explanation=explanation, tried=(), passing=()), []
 

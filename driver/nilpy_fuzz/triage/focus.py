@@ -1,16 +1,16 @@
 """The bold first moves of a shrink, aimed at the first thing that went wrong."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from nilpy_fuzz.execution.oracle import Oracle, Subject
 from nilpy_fuzz.execution.outcome import COMPILE_TIME_KINDS, Divergence, generalise
 from nilpy_fuzz.execution.program import FUNCTIONS, Program, Splice, apply, is_call_of
 from nilpy_fuzz.triage.polish import polished
-from nilpy_fuzz.triage.rewriting import literal_for, substitute, value_nodes, wrap
+from nilpy_fuzz.triage.rewriting import literal_for, substitute, turns, value_nodes, wrap
 from nilpy_fuzz.triage.scoping import is_literal
 from nilpy_fuzz.triage.sites import sites_of
-from nilpy_fuzz.triage.slicing import slice_to, suspects
+from nilpy_fuzz.triage.slicing import slice_to, suspects, sweep
 
 _MAX_SLICES = 20
 
@@ -45,31 +45,38 @@ def traits(subject: Subject, divergence: Divergence) -> tuple[str, ...]:
     return (*sorted(found), *[f"says {generalise(divergence.message)}"] * bool(divergence.message))
 
 
-def _one_liners(subject: Subject) -> Iterator[str]:
-    """Each operation by itself, on the values that it met, with their types shown and hidden."""
+def _by_itself(subject: Subject, node: ast.expr, turn: int) -> Iterator[str]:
+    program = subject.program
+    parts = [*ast.iter_child_nodes(node)]
+    parts += [part.value for part in parts if isinstance(part, ast.Attribute | ast.keyword)]
+    values = {
+        part: text
+        for part in parts
+        if not is_literal(part) and (text := literal_for(subject, part, turn))
+    }
+    outside = Splice(0, program.start(node)), Splice(program.end(node), len(program.source))
+
+    def printed(texts: Iterable[str]) -> str:
+        splices = (substitute(program, *pair) for pair in zip(values, texts, strict=False))
+        return f"print({apply(program.source, [*splices, *outside])})\n"
+
+    yield printed(values.values())
+    yield printed(f"[{text}][0]" for text in values.values())
+    if 0 < len(values) <= 3:
+        names = "xyz"[: len(values)]
+        yield f"def f({', '.join(names)}):\n    {printed(names)}f({', '.join(values.values())})\n"
+
+
+def one_liners(subject: Subject) -> Iterator[str]:
+    """Each operation by itself on values that it met: as literals, as elements, as parameters."""
     program = subject.program
     imports = "".join(
         program.text(each) + "\n" for each in program.tree.body if isinstance(each, ast.Import)
     )
     for node in value_nodes(program):
-        if (
-            is_literal(node)
-            or isinstance(node, ast.Name)
-            or is_call_of(node, "print")
-            or not literal_for(subject, node)
-        ):
-            continue
-        parts = [*ast.iter_child_nodes(node)]
-        parts += [part.value for part in parts if isinstance(part, ast.Attribute | ast.keyword)]
-        operands = [(part, text) for part in parts if (text := literal_for(subject, part))]
-        for spelling in ("{}", "[{}][0]"):
-            splices = [
-                substitute(program, part, spelling.format(text))
-                for part, text in operands
-                if not is_literal(part)
-            ]
-            outside = Splice(0, program.start(node)), Splice(program.end(node), len(program.source))
-            yield f"{imports}print({apply(program.source, [*splices, *outside])})\n"
+        if not (is_literal(node) or isinstance(node, ast.Name) or is_call_of(node, "print")):
+            for turn in turns(subject, node):
+                yield from (sweep(imports + each) for each in _by_itself(subject, node, turn))
 
 
 def _cut_after(program: Program, target: ast.stmt) -> str:
@@ -88,7 +95,7 @@ def _cut_after(program: Program, target: ast.stmt) -> str:
     return apply(program.source, program.delete(later))
 
 
-def _in_main(source: str) -> str:
+def in_main(source: str) -> str:
     try:
         program = Program(source)
     except SyntaxError:
@@ -108,7 +115,7 @@ def bold_moves(
     slices = [slice_to(subject, target) for target in dict.fromkeys(targets)]
     sources += [form for each in slices for form in (each, *polished(each)[:1])]
     if part := slices and oracle.observe_if_valid(slices[0]):
-        sources += [polished(each)[0] for each in _one_liners(part)]
+        sources += one_liners(part)
     if wraps:
-        sources = [*map(_in_main, [*sources, subject.source]), *slices[:1]]
+        sources = [*map(in_main, [*sources, subject.source]), *slices[:1]]
     return list(dict.fromkeys(sources))

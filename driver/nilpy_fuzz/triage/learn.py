@@ -4,17 +4,22 @@ Shrinking has shown that the program's operations are needed, so the trigger sta
 wide as the failing neighbours allow. Conditions are then added until no passing neighbour matches.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from nilpy_fuzz.triage.shapes import BINARY
 from nilpy_fuzz.triage.sites import ABSENT, OPERANDS, Site, Sites
 from nilpy_fuzz.triage.trigger import Condition, Pattern, Trigger
 
+_OPERATOR_FAMILIES = [
+    frozenset(symbol for symbol, _ in BINARY.values()),
+    frozenset(f"{symbol}=" for symbol, _ in BINARY.values()),
+    frozenset({"<", "<=", ">", ">=", "==", "!="}),
+]
 _OPEN_FROM_TYPES = 3
-_MAX_RULED_OUT = 5
 # A single neighbour can pass by luck, so a far-fetched condition needs more than one.
 _LEAST_EVIDENCE = 0.85
-_MAX_SHARE_OF_ORDINARY = 0.03
+_MAX_SHARE_OF_ORDINARY = 0.08
 _COMMONPLACE = (
     "def",
     "class",
@@ -29,6 +34,9 @@ _COMMONPLACE = (
     "import",
     "name",
     "for",
+    "try",
+    ".append()",
+    "list-comprehension",
     "range()",
     "if",
     "raise",
@@ -58,6 +66,9 @@ class Witness:
     @property
     def pattern(self) -> Pattern:
         ops = frozenset(site.op for site in (self.site, *self.failing))
+        # An operator that can be swapped for three others is no part of the cause.
+        for family in _OPERATOR_FAMILIES:
+            ops |= family if len(ops & family) > 3 else frozenset()
         return Pattern(ops, tuple(sorted(self.conditions, key=str)))
 
     def values(self, key: str) -> list[frozenset[str]]:
@@ -72,13 +83,15 @@ class Witness:
             passed = {each for site in self.passing for each in site.facts.get(key, ABSENT)}
             ruled_out = frozenset(passed - union)
             special = sorted(common - {"plain", "no"})
+            if key.endswith((".value", ".holds")) or key in ("value", "holds"):
+                # A neighbour may pass by luck of its values: only a boundary that all share counts.
+                yield from (Condition(key, frozenset({each})) for each in special)
+                continue
             # Where several values fail, those that were not tried probably do too.
-            is_broad = not special and (len(set(values)) > 1 or common == {"plain"})
-            is_exception = len(ruled_out) == 1 and not key.endswith("value")
-            if 0 < len(ruled_out) <= _MAX_RULED_OUT and (is_broad or is_exception):
+            is_broad = len(set(values)) > 1
+            if ruled_out and (is_broad or len(ruled_out) == 1):
                 yield Condition(key, ruled_out, negated=True)
-            yield from (Condition(key, frozenset({each})) for each in special)
-            if not key.endswith((".value", ".holds")) or "plain" not in union:
+            if not is_broad:
                 yield Condition(key, union)
 
     def start(self, essential_ops: frozenset[str]) -> None:
@@ -104,7 +117,7 @@ def prominence(pattern: Pattern) -> int:
         not in ("a", "b", "c", "a.op", "b.op", "c.op", "target", "parameters", "arguments")
         and each.values != {"__init__"}
     ]
-    if pattern.ops <= {"print()", "import", "try"}:
+    if pattern.ops <= {"print()", "import"}:
         return 0
     return 2 * len(telling) + (
         0 if pattern.ops <= {*_COMMONPLACE} else 3 + bool(pattern.conditions)
@@ -145,12 +158,13 @@ def _exclude(witnesses: Sequence[Witness], examples: Sequence[Sites], tolerated:
 
 
 def learn(
-    witnesses: Sequence[Witness], passing: Sequence[Sites], ordinary: Sequence[Sites]
+    witnesses: Sequence[Witness], passing: Sequence[Sites], ordinary: Callable[[], Sequence[Sites]]
 ) -> Trigger:
     """`ordinary` is a sample of everyday programs: no true trigger matches many of them."""
     essential = [each for each in witnesses if each.is_essential]
     for witness in essential:
         witness.start(frozenset(op for each in essential for op in each.pattern.ops))
     _exclude(witnesses, passing, tolerated=0)
-    _exclude(witnesses, ordinary, tolerated=int(len(ordinary) * _MAX_SHARE_OF_ORDINARY))
+    if not any(map(prominence, _trigger(witnesses).patterns)):
+        _exclude(witnesses, ordinary(), tolerated=int(len(ordinary()) * _MAX_SHARE_OF_ORDINARY))
     return _trigger(witnesses)

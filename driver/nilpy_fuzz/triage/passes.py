@@ -22,6 +22,7 @@ from nilpy_fuzz.triage.rewriting import (
     main_function,
     replace_lines,
     substitute,
+    turns,
     value_nodes,
 )
 from nilpy_fuzz.triage.scoping import DISPLAYS, Scoping, is_literal
@@ -86,11 +87,21 @@ def hoist_blocks(subject: Subject) -> Iterator[Edit]:
                 yield (replace_lines(program, owner, first + text),)
 
 
+def idle_loops(subject: Subject) -> Iterator[Edit]:
+    """A `while` whose body is only there to end it."""
+    program = subject.program
+    for loop in program.statements:
+        if isinstance(loop, ast.While):
+            for never in ("0", "False"):
+                yield program.replace(loop.test, never), *program.delete(loop.body)
+
+
 def use_observed_values(subject: Subject) -> Iterator[Edit]:
     """The value itself or, as that may be too plain, the value with its static type hidden."""
     program = subject.program
     for node in value_nodes(program):
-        if not is_literal(node) and (literal := literal_for(subject, node)):
+        for turn in () if is_literal(node) else turns(subject, node):
+            literal = literal_for(subject, node, turn) or ""
             yield (substitute(program, node, literal),)
             if isinstance(node, ast.Name | ast.Attribute | ast.Call | ast.Subscript | ast.IfExp):
                 yield (substitute(program, node, f"[{literal}][0]"),)
@@ -161,6 +172,10 @@ def delete_items(subject: Subject) -> Iterator[Edit]:
             elif not (
                 isinstance(node, ast.Call) and len(items) == 1 and {*mentions(node.func)} & BUILTINS
             ):
+                if isinstance(node, ast.Tuple) and len(items) == 2:
+                    yield from (
+                        (program.replace(node, f"({program.text(each)},)"),) for each in node.elts
+                    )
                 kept = [at for at, (item, _) in enumerate(items) if mentions(item) != ("self",)]
                 yield from ((_without_item(program, items, at),) for at in kept)
 
@@ -337,7 +352,8 @@ def merge_classes(subject: Subject) -> Iterator[Edit]:
     for derived in classes:
         for base in derived.bases:
             for name in mentions(base):
-                yield *program.delete([derived]), *renaming(program, {derived.name: name})
+                uses = [node for node in program.nodes if isinstance(node, ast.Name)]
+                yield *program.delete([derived]), *renaming(program, {derived.name: name}, uses)
 
 
 def rename_one(subject: Subject) -> Iterator[Edit]:
@@ -365,6 +381,7 @@ PASSES: list[Pass] = [
     delete_statements,
     delete_clauses,
     hoist_blocks,
+    idle_loops,
     use_observed_values,
     use_operands,
     print_parts,

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator
 from itertools import count
+from weakref import WeakKeyDictionary
 
 from nilpy_fuzz.execution.naming import (
     BUILTIN_MEMBERS,
@@ -27,13 +28,19 @@ _LETTERS = {
     "loop-variable": "ij",
 }
 _VARIABLE_LETTERS = "xyzuvwst"
+_SIZES: WeakKeyDictionary[Program, tuple[int, ...]] = WeakKeyDictionary()
 _STATEMENT_WEIGHT = 3
 _MAIN_WEIGHT = 2 * _STATEMENT_WEIGHT + 2
 
 
 def _complexity(value: object) -> int:
     if isinstance(value, str | bytes):
-        return len(value) + (not value.isascii()) + (not value) * 2
+        return (
+            2 * len(value)
+            + (value[:1] not in ("a", b"a"))
+            + (not value.isascii())
+            + (not value) * 4
+        )
     if isinstance(value, bool) or not isinstance(value, int | float):
         return 0
     # Zero and the empty string are boundary values: a repro keeps them only if it needs them.
@@ -41,6 +48,12 @@ def _complexity(value: object) -> int:
 
 
 def size(program: Program) -> tuple[int, ...]:
+    if program not in _SIZES:
+        _SIZES[program] = _measure(program)
+    return _SIZES[program]
+
+
+def _measure(program: Program) -> tuple[int, ...]:
     """Lower is better. `main` is free and wins a tie, as programs that have one pack better."""
     has_main = main_function(program) is not None
     weight = sum(
@@ -48,6 +61,10 @@ def size(program: Program) -> tuple[int, ...]:
         for node in program.nodes
     )
     weight += sum(isinstance(node, ast.Name | ast.Call) for node in program.nodes) - 2 * has_main
+    # A default is one more thing that a reader must suspect.
+    weight += sum(
+        3 * len(node.defaults) for node in program.nodes if isinstance(node, ast.arguments)
+    )
     bound = bindings(program)
     names = {each.name for each in bound if each.role != "import"}
     odd_names = sum(not is_plain(name) and not is_dunder(name) for name in names)

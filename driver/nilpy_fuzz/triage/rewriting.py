@@ -52,9 +52,19 @@ def substitute(program: Program, node: ast.AST, text: str) -> Splice:
     return program.replace(node, text if is_safe and not is_bare_tuple else f"({text})")
 
 
-def literal_for(subject: Subject, node: ast.AST) -> str | None:
+def literal_for(subject: Subject, node: ast.AST, turn: int = 0) -> str | None:
+    """The value that the node had that time round, or the last time if it had fewer turns."""
     seen = subject.seen(node)
-    return double_quoted(seen.literal) if seen and seen.literal else None
+    literal = seen.literals[min(turn, len(seen.literals) - 1)] if seen else None
+    return literal and double_quoted(literal)
+
+
+def turns(subject: Subject, node: ast.AST) -> list[int]:
+    """A few of the times that the node was evaluated, each with another value."""
+    seen = subject.seen(node)
+    literals = seen.literals if seen else ()
+    different = [literals.index(each) for each in dict.fromkeys(literals) if each]
+    return list(dict.fromkeys(different[:2] + different[-1:]))
 
 
 def double_quoted(source: str) -> str:

@@ -9,18 +9,19 @@ from nilpy_fuzz.execution.oracle import Subject
 from nilpy_fuzz.execution.outcome import COMPILE_TIME_KINDS, Divergence, Outcome, compare
 from nilpy_fuzz.execution.program import Edit, Program, apply
 from nilpy_fuzz.triage.case import Case, Origin, digest
-from nilpy_fuzz.triage.causes import present
-from nilpy_fuzz.triage.focus import bold_moves
+from nilpy_fuzz.triage.causes import Cause, present
+from nilpy_fuzz.triage.focus import bold_moves, in_main, one_liners
 from nilpy_fuzz.triage.judge import Judge
 from nilpy_fuzz.triage.passes import moves
 from nilpy_fuzz.triage.polish import polished, size
-from nilpy_fuzz.triage.rewriting import wrap
 from nilpy_fuzz.triage.sites import sites_of
 from nilpy_fuzz.triage.slicing import sweep
+from nilpy_fuzz.triage.trigger import parse_trigger
 
-_MAX_CANDIDATES = 100
+_MAX_CANDIDATES = 70
+_MAX_MERGES = 12
 _MAX_LINES = 2000
-_MAX_ORACLE_RUNS = 400
+_MAX_ORACLE_RUNS = 250
 _MAX_PASSING = 25
 _MAX_ROUNDS = 40
 _MAX_ROUNDS_ALONE = 12
@@ -106,14 +107,17 @@ class ShrinkRound:
             and (subject.expected or self.case.divergence.kind != "wrong-output")
             and " at 0x" not in subject.expected
             and _behaviours(subject) <= self._behaviours
-            and all(
-                cause in self._causes or cause.is_wide
-                for cause in present(self._judge.causes, subject)
-            )
+            and not any(map(self._is_brought_in, present(self._judge.causes, subject)))
         )
         if not is_fit:
             self._skipped.add(digest(source))
         return subject if is_fit else None
+
+    def _is_brought_in(self, cause: Cause) -> bool:
+        """A known cause that the program did not have, or nearly have, would take it over."""
+        leads = (parse_trigger(each).patterns[0] for each in cause.triggers)
+        was_near = not cause.witness and any(each.is_met(sites_of(self.current)) for each in leads)
+        return not (cause in self._causes or cause.is_wide or was_near)
 
     def _sources(self) -> list[str]:
         base, setup = self._base, self._judge.lab.setup
@@ -121,10 +125,14 @@ class ShrinkRound:
         if self.case.stage == "focus":
             return bold_moves(self._judge.oracle, base, self.case.divergence, wraps=wraps)
         self._edits = moves(base)
-        for source in sorted(self._edits, key=len)[:_MAX_ORACLE_RUNS]:
+        for source in sorted(self._edits, key=len)[:_MAX_CANDIDATES]:
             self._edits.setdefault(sweep(source), self._edits[source])
-        in_main = [apply(base.source, wrap(base.program))] * wraps
-        return [*polished(base.source), *in_main, *sorted(self._edits, key=len)]
+        whole = [base.source, *one_liners(base)]
+        return [
+            *polished(base.source),
+            *(map(in_main, whole) if wraps else whole),
+            *sorted(self._edits, key=len),
+        ]
 
     def _propose(self) -> list[Subject]:
         limit = size(self._base.program)
@@ -218,7 +226,7 @@ class ShrinkRound:
         for edit in dict.fromkeys(
             self._edits[each.source] for each in failing if each.source in self._edits
         ):
-            if not _overlap(edit, merged):
+            if len(steps) <= _MAX_MERGES and not _overlap(edit, merged):
                 source = apply(self._base.source, merged + edit)
                 if not merged or self._vet(sweep(source)):
                     merged += edit

@@ -203,7 +203,10 @@ class _Reader:
         if at is None:
             return {}
         outer = self._scoping.lookup(name, found[at].scope)
+        value = getattr(node, "value", None)
+        seen = self._subject.seen(value) if isinstance(value, ast.Name) else None
         return {
+            "alias": bool(seen and seen.types & {"list", "dict", "set"}),
             "rebinds": sorted({each.role for each in found[:at]}),
             "shadows": [each.role for each in outer[:1]],
             "was": sorted({kind for each in found[:at] for kind in self._types_bound(each)}),

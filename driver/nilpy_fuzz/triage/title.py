@@ -63,6 +63,7 @@ _MARKS = {
     "twin": "that differs from another only in case",
     "builtin": "that shadows a builtin",
     "non-ascii": "that is not ASCII",
+    "alias": "that makes an alias",
     "bare": "without parentheses",
     "bracketed": "in brackets",
     "bases": "with a base",

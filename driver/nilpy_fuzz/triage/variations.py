@@ -74,6 +74,7 @@ class Variation:
     edit: Edit
     keeps_operation: bool = True
     """Whether it has the same operations on the same types, so that a failure is the same bug."""
+    swaps_operator: str = ""
 
 
 def _operands(subject: Subject) -> Iterator[ast.expr]:
@@ -207,7 +208,7 @@ def _swapped_operator(
         Splice(program.end(left), program.start(right), text),
         *(Splice(*each.span(), each[1] + new[1]) for each in methods),
     )
-    return Variation(f"`{old[0]}` -> `{new[0]}`", edit, keeps_operation=False)
+    return Variation(f"`{old[0]}` -> `{new[0]}`", edit, False, old[0])
 
 
 def other_operations(subject: Subject) -> Iterator[Variation]:
@@ -235,6 +236,23 @@ def other_operations(subject: Subject) -> Iterator[Variation]:
                 continue
         for new in table.values():
             yield _swapped_operator(program, left, right, table[old], new)
+
+
+def other_mutations(subject: Subject) -> Iterator[Variation]:
+    """Tells a fault in one way of changing a list from a fault in what is changed."""
+    program = subject.program
+    for statement in program.statements:
+        match statement:
+            case (
+                ast.AugAssign(target=ast.Subscript(value=ast.Name() as changed))
+                | ast.AugAssign(target=ast.Name() as changed)
+                | ast.Assign(targets=[ast.Subscript(value=ast.Name() as changed)])
+                | ast.Delete(targets=[ast.Subscript(value=ast.Name() as changed)])
+                | ast.Expr(value=ast.Call(func=ast.Attribute(value=ast.Name() as changed)))
+            ) if (seen := subject.seen(changed)) and seen.types == {"list"}:
+                for text in (f"{changed.id}.append(3)", f"{changed.id}.insert(0, 3)"):
+                    edit = (program.replace(statement, text),)
+                    yield Variation(f"{_short(program, statement)} -> `{text}`", edit, False)
 
 
 def other_annotations(subject: Subject) -> Iterator[Variation]:
@@ -307,6 +325,7 @@ VARIATIONS: list[Callable[[Subject], Iterator[Variation]]] = [
     other_routes,
     other_operations,
     other_annotations,
+    other_mutations,
     other_types,
     other_values,
     other_uses,
