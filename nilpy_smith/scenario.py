@@ -82,9 +82,6 @@ class Expansion:
         if node.text == "@mix":
             for _ in range(dice.between(3, 6)):
                 self._emit(dice.pick(node.body), place)
-        elif node.text == "@all":
-            for child in node.body:
-                self._emit(child, place)
         elif node.text == "...":
             self._builder.aside(place)
         elif (text := self._spell(node.text.removeprefix("top "))).startswith("see("):

@@ -142,7 +142,9 @@ def test_every_operation_and_scenario_is_executed_and_reaches_the_checksum():
 def test_every_setting_changes_what_is_written(feature):
     base = ("int.add", "float.add", "str.add", "loops.consumer", "route.parameter", "scope.nested")
     base = tuple(each for each in base if each != feature.name)
-    with_it = [generate(Recipe(seed, features=(feature.name, *base))).source() for seed in range(30)]
+    with_it = [
+        generate(Recipe(seed, features=(feature.name, *base))).source() for seed in range(30)
+    ]
     without = [generate(Recipe(seed, features=base)).source() for seed in range(30)]
     assert all(output_of(each).strip().isdigit() for each in with_it)
     is_default = feature.name in ("use.direct", "iterable.list")

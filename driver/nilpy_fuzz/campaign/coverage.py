@@ -14,11 +14,12 @@ from nilpy_smith import FEATURES, PROFILES, Recipe, swarm
 from nilpy_smith.dice import Dice
 from nilpy_smith.operations import OPERATIONS
 from nilpy_smith.routes import can_carry
+from nilpy_smith.template import SCENARIOS
 from nilpy_smith.uses import Cell
 
 COVERAGE_FILE = "coverage.json"
 Pair = tuple[str, str]
-_STEPS = 5
+_STEPS = 4
 
 
 def cell_key(cell: Cell) -> str:
@@ -94,7 +95,17 @@ class Steering:
                 wants[route][operation] = self._want((operation, route))
         for route in usable.intersection(wants):
             base[route] *= sum(wants[route].values()) + 1
-        return [self._recipe(seed, base, wants) for seed in seeds]
+        recipes = [self._recipe(seed, base, wants) for seed in seeds]
+        # Scenarios are refused more often, and a compile that is refused early costs less.
+        return sorted(recipes, key=lambda each: -sum(name in SCENARIOS for name in each.features))
+
+    @property
+    def is_saturated(self) -> bool:
+        """Whether nearly every pair has been reached, or asked for in vain."""
+        pairs = valid_pairs(self._profile)
+        return sum(
+            bool(self._reached[each]) or self._asked[each] > 2 for each in pairs
+        ) > 0.95 * len(pairs)
 
     def _recipe(
         self, seed: int, base: Mapping[str, float], wants: dict[str, dict[str, float]]

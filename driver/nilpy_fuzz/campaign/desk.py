@@ -19,11 +19,16 @@ from nilpy_fuzz.triage.causes import Cause
 from nilpy_fuzz.triage.trigger import parse_trigger
 
 _CASES_TO_A_PACK = 8
+_REFUSAL_SHARE = 0.25
 _LEVELS_TO_A_PACK = 12
 _TRAITS = "traits"
 _RETEST_SHARE = 0.01
 _DOUBT_FROM_DODGES = 12
 _WIDE_FROM_TESTS = 12
+
+
+def _is_refusal(case: Case) -> bool:
+    return case.divergence.kind in COMPILE_TIME_KINDS and case.stage != "pair"
 
 
 class Desk:
@@ -98,7 +103,7 @@ class Desk:
         """Cases made of what triage has seen least of come first, if they are cheap to shrink."""
         familiar = self.experience.total[_TRAITS]
         rarest = sorted((1 / (1 + familiar[trait]) for trait in case.traits), reverse=True)[:2]
-        cost = 1 if shares_compiles(case) else 20 if case.stage == "pair" or case.alone_only else 3
+        cost = 20 if case.stage == "pair" or case.alone_only else 1
         return sum(rarest or [0.3]) / (cost + case.source.count("\n") / 200)
 
     def _waiting(self, *, begun: bool) -> list[Case]:
@@ -123,9 +128,24 @@ class Desk:
     def _choose(self) -> list[Case]:
         """Finishes what is begun before starting more, but fills each pack."""
         begun = self._waiting(begun=True)
-        if confirmable := [case for case in begun if case.stage == "confirm"]:
-            return confirmable[:1]
-        first = begun[:1] or self._start(1, bool)
+        if nearly_done := [case for case in begun if case.stage in ("confirm", "doubt")]:
+            return nearly_done[:1]
+        # A refusal shares no compiles, but until it is filed it keeps spoiling packs.
+        tally = self._session.tally
+        if tally["refusals.cpu_ms"] < _REFUSAL_SHARE * tally["triage.cpu_ms"] and not any(
+            self.cases[key].divergence.kind in COMPILE_TIME_KINDS for key in self._busy
+        ):
+            refusals = [each for each in begun if _is_refusal(each)][:1] or self._start(
+                1, _is_refusal
+            )
+            if refusals:
+                return refusals
+        first = (
+            [*filter(shares_compiles, begun)][:1]
+            or self._start(1, shares_compiles)
+            or begun[:1]
+            or self._start(1, bool)
+        )
         if not first or not shares_compiles(first[0]) or self._session.setup.pack_size == 1:
             return first
 

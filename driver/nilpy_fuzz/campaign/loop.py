@@ -24,7 +24,8 @@ from nilpy_fuzz.triage.focus import traits
 from nilpy_smith import FEATURES, generate
 from nilpy_smith.dice import Dice
 
-_FUZZ_SHARE = 0.45
+# Triage is the bottleneck, so fuzzing gets the larger share only while it breaks new ground.
+_FUZZ_SHARE_EXPLORING, _FUZZ_SHARE_LATER = 0.55, 0.2
 _RARE_PROBE_SHARE = 0.12
 _CASES_WORTH_RARE_PROBES = 500
 _INTAKE_SHARE = 0.15
@@ -139,8 +140,9 @@ class Campaign:
         if not corpus.running and self._share("corpus") < _INTAKE_SHARE:
             yield corpus.next_job
         is_ending = session.seconds_left < 5 * session.setup.costs.fixed + 1
-        has_room = self._fuzzing * 2 < session.pool.size
-        if self._share("fuzz") < _FUZZ_SHARE and has_room and not is_ending:
+        share = _FUZZ_SHARE_LATER if self._steering.is_saturated else _FUZZ_SHARE_EXPLORING
+        has_room = self._fuzzing < 2 * share * session.pool.size
+        if self._share("fuzz") < share and has_room and not is_ending:
             yield self._fuzz_job
         yield partial(self._triage_job, is_last_call=is_ending)
         yield self._fuzz_job

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 _CHEAP_SECONDS = 0.25
-_TYPICAL_PROGRAM_LINES = 40
+_TYPICAL_PROGRAM_LINES = 33
 _LEARNING_RATE = 0.2
 
 
@@ -29,7 +29,7 @@ class Costs:
         # for each program.
         best = math.sqrt(self.fixed / (per_program * max(self.spoil_rate, 0.002)))
         # Past this the fixed cost is a small part, and a long compile only delays the results.
-        enough = 2 * self.fixed / per_program
+        enough = 1.5 * self.fixed / per_program
         return max(2, int(min(best, enough, self.max_lines / _TYPICAL_PROGRAM_LINES)))
 
     def compile_limit(self, lines: int) -> float:

@@ -1,13 +1,12 @@
 """Turns a confirmed case into a finding, and files it unless it repeats another's cause."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 from nilpy_fuzz.execution.lab import Setup
 from nilpy_fuzz.execution.oracle import Oracle, Subject
-from nilpy_fuzz.execution.outcome import COMPILE_TIME_KINDS
+from nilpy_fuzz.execution.outcome import generalise
 from nilpy_fuzz.ledger.finding import DEFAULT_LEVEL, FORMAT, Finding
-from nilpy_fuzz.ledger.lifecycle import apply_recheck, survivor
+from nilpy_fuzz.ledger.lifecycle import apply_recheck, cause_of, survivor
 from nilpy_fuzz.ledger.store import Editor, Entry, Record, Status, now
 from nilpy_fuzz.triage.case import Case, Closed, Explanation
 from nilpy_fuzz.triage.learn import prominence
@@ -17,7 +16,7 @@ from nilpy_fuzz.triage.trigger import Trigger, parse_trigger
 
 _MAX_STORED_OUTPUT = 20_000
 _TELLING = 4
-_TELLING_MESSAGE = 55
+_TELLING_MESSAGE = 28
 
 
 def make_finding(closed: Closed, repro: Subject, setup: Setup) -> Finding:
@@ -54,35 +53,43 @@ def _essence(finding: Finding) -> Trigger:
     return Trigger(telling if sum(map(prominence, telling)) >= _TELLING else patterns)
 
 
-def _accounts_for(finding: Finding, other: Finding, programs: Iterable[Subject | None]) -> bool:
-    """Whether one finding's cause shows in another's programs, at the heart of that other."""
+def _says_the_same(finding: Finding, other: Finding) -> bool:
+    """A specific message is evidence, if it is about the same operation or the same setting."""
+    if len(finding.message) < _TELLING_MESSAGE or generalise(finding.message) != generalise(
+        other.message
+    ):
+        return False
+    ours, theirs = (each.patterns[0] for each in map(_essence, (finding, other)))
+    has_setting = any(each.key.endswith(".route") for each in ours.conditions)
+    is_specific = finding.kind == "crash" or len(finding.message) > 2 * _TELLING_MESSAGE
+    return (is_specific and bool(ours.ops & theirs.ops)) or (
+        has_setting and ours.conditions == theirs.conditions
+    )
+
+
+def _accounts_for(finding: Finding, other: Finding, oracle: Oracle) -> bool:
+    """Whether one finding's cause shows in another's repro, and is at the heart of it."""
+    if not finding.trigger or not other.trigger:
+        return False
     ours, theirs = _essence(finding), _essence(other)
-    if not ours.patterns or not theirs.patterns or ours.ops.isdisjoint(theirs.patterns[0].ops):
+    if _says_the_same(finding, other):
+        return True
+    if ours.ops.isdisjoint(theirs.patterns[0].ops) or not cause_of(finding).could_give(
+        other.divergence
+    ):
         return False
-    if finding.kind in COMPILE_TIME_KINDS or other.kind in COMPILE_TIME_KINDS:
-        if not finding.divergence.resembles(other.divergence):
-            return False
-        # A long diagnostic about the same operation is evidence by itself.
-        if (
-            len(finding.message) > _TELLING_MESSAGE
-            and ours.patterns[0].ops & theirs.patterns[0].ops
-        ):
-            return True
-    elif (finding.kind == "hang") != (other.kind == "hang"):
-        return False
-    return any(each and ours.matches(sites_of(each)) for each in programs)
+    repro = oracle.observe_if_valid(other.repro)
+    return bool(repro and ours.matches(sites_of(repro)))
 
 
 def _kin(finding: Finding, case: Case, records: dict[str, Record], oracle: Oracle) -> list[str]:
     """The findings that have the same cause: those it explains, and those that explain it."""
-    sources = (finding.repro, *(case.explanation.alike if case.explanation else ()))
-    programs = [*map(oracle.observe_if_valid, sources)]
     heads = (
         survivor(records, name)
         for name, each in records.items()
         if each.entry.status != "fixed"
-        if _accounts_for(each.finding, finding, programs)
-        or _accounts_for(finding, each.finding, map(oracle.observe_if_valid, [each.finding.repro]))
+        if _accounts_for(each.finding, finding, oracle)
+        or _accounts_for(finding, each.finding, oracle)
     )
     return sorted(
         {*heads} - {case.ignores}, key=lambda name: (records[name].entry.first_seen, name)

@@ -6,8 +6,9 @@ from typing import Literal
 
 from nilpy_fuzz.errors import CannotWork
 from nilpy_fuzz.execution.outcome import COMPILE_TIME_KINDS
+from nilpy_fuzz.ledger.finding import Finding
 from nilpy_fuzz.ledger.store import Editor, Record, now
-from nilpy_fuzz.triage.causes import Cause
+from nilpy_fuzz.triage.causes import Cause, Standing
 
 Recheck = Literal["fails", "agrees", "wavers"]
 
@@ -24,24 +25,27 @@ def survivor(found: Mapping[str, Record], name: str) -> str:
     return name if found[name].entry.merged_into not in found else min(seen)
 
 
+def cause_of(finding: Finding) -> Cause:
+    signature = finding.divergence.signature if finding.kind in COMPILE_TIME_KINDS else None
+    return Cause(
+        finding.id,
+        "known",
+        finding.kind,
+        (finding.trigger,),
+        signature,
+        needs_neighbour=finding.needs_neighbour,
+    )
+
+
 def causes(found: Mapping[str, Record]) -> list[Cause]:
     """What a campaign recognises and dodges: every finding that is not fixed."""
     known = []
     for name, record in found.items():
-        finding, head = record.finding, survivor(found, name)
+        head = survivor(found, name)
         status = found[head].entry.status
-        if status != "fixed" and record.entry.status != "fixed" and finding.trigger:
-            is_refusal = finding.kind in COMPILE_TIME_KINDS
-            known.append(
-                Cause(
-                    head,
-                    "intended" if status == "intended" else "known",
-                    finding.kind,
-                    (finding.trigger,),
-                    finding.divergence.signature if is_refusal else None,
-                    needs_neighbour=finding.needs_neighbour,
-                )
-            )
+        if "fixed" not in (status, record.entry.status) and record.finding.trigger:
+            standing: Standing = "intended" if status == "intended" else "known"
+            known.append(replace(cause_of(record.finding), id=head, standing=standing))
     return known
 
 

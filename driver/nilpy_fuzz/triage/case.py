@@ -41,8 +41,6 @@ class Row:
 class Explanation:
     trigger: str
     boundary: tuple[Row, ...]
-    alike: tuple[str, ...] = ()
-    """Failing neighbours that differ from the repro only in route, scope or value."""
 
 
 @dataclass(frozen=True)

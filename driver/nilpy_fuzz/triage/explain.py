@@ -1,13 +1,14 @@
 """The round that explains a minimal program, by trying its neighbours."""
 
 import ast
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import chain, islice, zip_longest
 
 from nilpy_fuzz.execution.oracle import Oracle, Subject
-from nilpy_fuzz.execution.outcome import COMPILE_TIME_KINDS, Outcome, compare
+from nilpy_fuzz.execution.outcome import COMPILE_TIME_KINDS, Divergence, Outcome, compare
 from nilpy_fuzz.execution.program import Edit, apply
 from nilpy_fuzz.triage.case import Case, Explanation, Row
 from nilpy_fuzz.triage.causes import present
@@ -74,6 +75,13 @@ class _Neighbour:
         return now[0] if len(now) >= len(alike(base)) else None
 
 
+@dataclass(frozen=True, eq=False)
+class _Trial:
+    neighbour: _Neighbour
+    divergence: Divergence | None
+    counterparts: list[tuple[Witness, Site | None]]
+
+
 class ExplainRound:
     def __init__(self, judge: Judge, case: Case, current: Subject) -> None:
         self._judge = judge
@@ -104,22 +112,8 @@ class ExplainRound:
             if not subject or " at 0x" in subject.expected:
                 continue
             # A neighbour with another cause would fail for that reason, and widen this trigger.
-            others = [
-                each
-                for each in present(self._judge.causes, subject)
-                if each not in known and not each.is_wide
-            ]
-            if all(self._could_be_same(each.id, variation) for each in others):
+            if all(each in known or each.is_wide for each in present(self._judge.causes, subject)):
                 yield _Neighbour(variation, tuple(edits), subject)
-
-    def _could_be_same(self, cause_id: str, variation: Variation) -> bool:
-        cause = next(each for each in self._judge.causes if each.id == cause_id)
-        return (
-            variation.keeps_operation
-            and not cause.witness
-            and cause.kind == self.case.divergence.kind
-            and cause.could_give(self.case.divergence)
-        )
 
     def _witnesses(self) -> list[Witness]:
         program = self.current.program
@@ -138,54 +132,72 @@ class ExplainRound:
         ]
         return "\n".join(lines) if case.divergence.kind == "wrong-output" else ""
 
+    def _fails_alike(self, trial: _Trial) -> bool:
+        """A neighbour that has lost part of the program must also go wrong in the same way."""
+        ours, theirs = self.case.divergence, trial.divergence
+        if not theirs or not theirs.resembles(ours):
+            return False
+        is_whole = all(site or not each.is_essential for each, site in trial.counterparts)
+        return is_whole or _shape(theirs.actual) == _shape(ours.actual)
+
+    def _take_failure(self, trial: _Trial, witnesses: list[Witness]) -> list[Witness]:
+        """Returns the witnesses left: what a failing neighbour does without is no cause."""
+        for witness, site in trial.counterparts:
+            if site and not (trial.neighbour.variation.changes_use and site.op == "print()"):
+                witness.failing.append(site)
+        kept = [each for each, site in trial.counterparts if site]
+        return [each for each in witnesses if each in kept] or witnesses
+
+    def _is_true_pass(self, trial: _Trial) -> bool:
+        if trial.neighbour.variation.swaps_operator:
+            return False  # The trigger names its operators; this says nothing of the rest.
+        if trial.divergence:
+            was_refused = self.case.divergence.kind in COMPILE_TIME_KINDS
+            return was_refused and trial.divergence.kind not in COMPILE_TIME_KINDS
+        # Else the wrong answer merely happens to be the right one here.
+        return trial.neighbour.subject.expected != self._wrong_output(self.case)
+
     def conclude(self, outcomes: Sequence[Outcome | None]) -> tuple[Case, list[Case]]:
-        case, current = self.case, self.current
+        case, current, oracle = self.case, self.current, self._judge.oracle
         witnesses = self._witnesses()
-        passing = [
-            sites_of(each)
-            for each in map(self._judge.oracle.observe_if_valid, case.passing)
-            if each
+        trials = [
+            _Trial(
+                neighbour,
+                compare(neighbour.subject.expected, outcome),
+                [(each, neighbour.counterpart(each.site, current)) for each in witnesses],
+            )
+            for neighbour, outcome in zip(self._neighbours, outcomes, strict=True)
+            if outcome and not outcome.is_tolerated
         ]
-        rows, alike = [], []
-        arithmetic_failures = sum(
-            bool(outcome and compare(each.subject.expected, outcome))
-            for each, outcome in zip(self._neighbours, outcomes, strict=True)
-            if each.variation.swaps_operator in _ARITHMETIC
-        )
-        for neighbour, outcome in zip(self._neighbours, outcomes, strict=True):
-            subject, variation = neighbour.subject, neighbour.variation
-            if not outcome or outcome.is_tolerated:
-                continue
-            divergence = compare(subject.expected, outcome)
+        failures = [*filter(self._fails_alike, trials)]
+        swaps = [
+            each for each in failures if each.neighbour.variation.swaps_operator in _ARITHMETIC
+        ]
+        passing = [sites_of(each) for each in map(oracle.observe_if_valid, case.passing) if each]
+        rows = []
+        for trial in trials:
+            subject, change = trial.neighbour.subject, trial.neighbour.variation.change
             line = _changed_line(current, subject)
-            pairs = [(each, neighbour.counterpart(each.site, current)) for each in witnesses]
-            compiled = not divergence or divergence.kind not in COMPILE_TIME_KINDS
-            if divergence and divergence.resembles(case.divergence):
-                rows.append(Row(variation.change, line, "fails"))
-                if variation.swaps_operator in _ARITHMETIC and arithmetic_failures < 2:
-                    continue  # Two operators that fail alike may well have a bug each.
-                alike += [subject.source] * variation.keeps_operation
-                # What a failing neighbour does without is not part of the cause.
-                witnesses = [each for each, site in pairs if site] or witnesses
-                for witness, site in pairs:
-                    witness.failing += [site] if site else []
-                if variation.change == AT_MODULE_LEVEL:
+            if trial in failures:
+                rows.append(Row(change, line, "fails"))
+                # Just two operators that fail alike may well have a bug each.
+                if swaps != [trial]:
+                    witnesses = self._take_failure(trial, witnesses)
+                if change == AT_MODULE_LEVEL:
                     case = replace(case, source=subject.source, trail=(*case.trail, case.source))
                 continue
-            rows.append(
-                Row(variation.change, line, "fails differently" if divergence else "passes")
-            )
-            if not divergence and subject.expected == self._wrong_output(case):
-                continue  # The wrong answer happens to be the right one here.
-            if variation.swaps_operator:
-                continue  # The trigger names its operators; this says nothing of the rest.
-            if not divergence or (compiled and case.divergence.kind in COMPILE_TIME_KINDS):
+            rows.append(Row(change, line, "fails differently" if trial.divergence else "passes"))
+            if self._is_true_pass(trial):
                 passing.append(sites_of(subject))
-                for witness, site in pairs:
+                for witness, site in trial.counterparts:
                     witness.passing += [site] if site else []
-        trigger = learn(witnesses, passing, partial(_ordinary, self._judge.oracle))
-        explanation = Explanation(str(trigger), tuple(rows), tuple(alike))
+        trigger = learn(witnesses, passing, partial(_ordinary, oracle))
+        explanation = Explanation(str(trigger), tuple(rows))
         return replace(case, stage="confirm", explanation=explanation, tried=(), passing=()), []
+
+
+def _shape(output: str) -> str:
+    return re.sub(r"\d+", "9", re.sub(r"0x\w+", "", output))
 
 
 def _changed_line(base: Subject, neighbour: Subject) -> str:

@@ -53,7 +53,7 @@ _PLAUSIBILITY = {
 }
 
 
-@dataclass
+@dataclass(eq=False)
 class Witness:
     """A site of the minimal program, with its counterparts in the neighbours."""
 

@@ -40,8 +40,10 @@ def _behaviours(subject: Subject) -> set[tuple[str, ...]]:
     found: set[tuple[str, ...]] = {("unbound", name) for name in names if name not in bound}
     for site in sites_of(subject).all:
         facts = site.facts
-        if "use" in facts and "none" in facts.get("type", ()):
-            found.add((site.op, "gives None"))
+        if "use" in facts:
+            found.update(
+                (site.op, "gives", kind) for kind in {"none", "method"} & {*facts.get("type", ())}
+            )
         if not site.is_plumbing and site.op not in _FREE_OPS:
             found.add((site.op, "ran" if "type" in facts or "a" in facts else "did not run"))
             found.update((site.op, key, kind) for key in "ab" for kind in facts.get(key, ()))

@@ -106,7 +106,8 @@ class _Reader:
             setting["use"] = parent and parent.op
         if isinstance(node, ast.Call):
             setting["a.second-base"] = getattr(node.func, "id", None) in self._second_bases
-            setting["arguments"] = str(len(node.args) + len(node.keywords))
+            count = len(node.args) + len(node.keywords)
+            setting["arguments"] = shape.op != "print()" and str(count)
         if isinstance(node, (*FUNCTIONS, ast.Lambda)):
             setting["parameters"] = str(len(node.args.args))
         around = (each for each in (node, *self._program.ancestors(node)))
@@ -196,8 +197,18 @@ class _Reader:
                 binder: ast.AST = node
             case ast.Assign(targets=[ast.Name(id=name) as binder]):
                 pass
+            case ast.Assign(targets=[ast.Tuple(elts=parts)]):
+                names = [each for each in parts if isinstance(each, ast.Name)]
+                return max(
+                    (self._rebinding(each.id, each, node) for each in names),
+                    key=lambda marks: bool(marks.get("rebinds")),
+                    default={},
+                )
             case _:
                 return {}
+        return self._rebinding(name, binder, node)
+
+    def _rebinding(self, name: str, binder: ast.AST, node: ast.AST) -> dict[str, object]:
         found = self._scoping.lookup(name, node)
         at = next((at for at, each in enumerate(found) if each.node is binder), None)
         if at is None:

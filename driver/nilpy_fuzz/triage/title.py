@@ -43,6 +43,7 @@ _PREPOSITIONS = {
         "of",
     ),
     **dict.fromkeys(("index", "slice"), ""),
+    "class": "from",
     "lambda": "that gives",
     "for": "over",
 }
@@ -66,7 +67,6 @@ _MARKS = {
     "alias": "that makes an alias",
     "bare": "without parentheses",
     "bracketed": "in brackets",
-    "bases": "with a base",
 }
 _VALUED_MARKS = {
     "target": "to a {}",

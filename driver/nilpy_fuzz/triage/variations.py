@@ -72,9 +72,8 @@ _KIN = [
 class Variation:
     change: str
     edit: Edit
-    keeps_operation: bool = True
-    """Whether it has the same operations on the same types, so that a failure is the same bug."""
     swaps_operator: str = ""
+    changes_use: bool = False
 
 
 def _operands(subject: Subject) -> Iterator[ast.expr]:
@@ -127,12 +126,12 @@ def other_types(subject: Subject) -> Iterator[Variation]:
             like = _FALSY[wanted] if seen and "falsy" in seen.classes and kind != "none" else text
             if kind != wanted:
                 edit = (substitute(program, node, like),)
-                yield Variation(f"{_short(program, node)} -> `{like}`", edit, keeps_operation=False)
+                yield Variation(f"{_short(program, node)} -> `{like}`", edit)
         for kind in sorted({kind for _, kind in literals} - {wanted}):
             every = tuple(
                 substitute(program, node, text) for node, each in literals if each == kind
             )
-            yield Variation(f"every {kind} -> `{text}`", every, keeps_operation=False)
+            yield Variation(f"every {kind} -> `{text}`", every)
 
 
 def _through_parameter(program: Program, node: ast.expr, text: str, annotation: str) -> Edit:
@@ -208,7 +207,7 @@ def _swapped_operator(
         Splice(program.end(left), program.start(right), text),
         *(Splice(*each.span(), each[1] + new[1]) for each in methods),
     )
-    return Variation(f"`{old[0]}` -> `{new[0]}`", edit, False, old[0])
+    return Variation(f"`{old[0]}` -> `{new[0]}`", edit, old[0])
 
 
 def other_operations(subject: Subject) -> Iterator[Variation]:
@@ -229,7 +228,7 @@ def other_operations(subject: Subject) -> Iterator[Variation]:
                 end = program.end(func)
                 for other in dict.fromkeys(each for kin in _KIN if name in kin for each in kin):
                     yield Variation(
-                        f"`{name}` -> `{other}`", (Splice(end - len(name), end, other),), False
+                        f"`{name}` -> `{other}`", (Splice(end - len(name), end, other),)
                     )
                 continue
             case _:
@@ -252,7 +251,7 @@ def other_mutations(subject: Subject) -> Iterator[Variation]:
             ) if (seen := subject.seen(changed)) and seen.types == {"list"}:
                 for text in (f"{changed.id}.append(3)", f"{changed.id}.insert(0, 3)"):
                     edit = (program.replace(statement, text),)
-                    yield Variation(f"{_short(program, statement)} -> `{text}`", edit, False)
+                    yield Variation(f"{_short(program, statement)} -> `{text}`", edit)
 
 
 def other_annotations(subject: Subject) -> Iterator[Variation]:
@@ -308,7 +307,9 @@ def other_uses(subject: Subject) -> Iterator[Variation]:
         for shown in filter(None, site.operands):
             start, end = program.start(shown), program.end(shown)
             yield Variation(
-                "printed inside a list", (Splice(start, start, "["), Splice(end, end, "]"))
+                "printed inside a list",
+                (Splice(start, start, "["), Splice(end, end, "]")),
+                changes_use=True,
             )
             statement = program.statement_of(shown)
             indent = program.indent(statement)
@@ -317,7 +318,7 @@ def other_uses(subject: Subject) -> Iterator[Variation]:
                     Splice(program.start(statement), start, f"{name} = "),
                     Splice(end, program.end(statement), f"\n{indent}print({name})"),
                 )
-                yield Variation("stored before it is printed", edit)
+                yield Variation("stored before it is printed", edit, changes_use=True)
 
 
 VARIATIONS: list[Callable[[Subject], Iterator[Variation]]] = [
