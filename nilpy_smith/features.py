@@ -23,7 +23,7 @@ class Feature:
 
 
 _VALUE_FEATURES = sorted({name for kind in KINDS.values() for name in kind.extremes})
-_RARE_SETTINGS = ("name.case-twin", "name.builtin")
+_RARE_SETTINGS = ("name.case-twin", "name.builtin", "name.pascal-type")
 _SETTINGS = [
     *ROUTES,
     *SCOPES,

@@ -5,12 +5,13 @@ from collections.abc import Container
 from nilpy_smith.dice import Dice
 
 PASCAL_WORDS = (
-    "hi lo result length high low inc dec pos begin end var string integer div mod nil exit "
-    "write new free create destroy unit uses record case then until to of text real odd "
-    "succ pred double single boolean char word byte shl xor array const halt sqr insert"
+    "hi lo result length high low inc dec pos begin end var div mod nil exit write new free "
+    "create destroy unit uses record case then until to of odd succ pred shl xor array const "
+    "halt sqr insert"
 ).split()
 _HOSTILE = {
     "name.pascal": PASCAL_WORDS,
+    "name.pascal-type": "string integer text real double single boolean char word byte".split(),
     # Builtins that no operation or template uses, so shadowing one changes nothing else.
     "name.builtin": ["id", "hash", "ascii", "slice", "complex", "memoryview", "dir"],
 }

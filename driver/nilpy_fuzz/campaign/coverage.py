@@ -85,7 +85,7 @@ class Steering:
     def _caution(self, name: str) -> float:
         """Each refusal costs a compile, so features that often bring one are drawn less."""
         rate = self._learnt.refusals.get(name, 0) / (self._learnt.attempts.get(name, 0) + 10)
-        return (0.3 if FEATURES[name].is_rare else 1) / (1 + (rate * 40) ** 2)
+        return (0.1 if FEATURES[name].is_rare else 1) / (1 + (rate * 40) ** 2)
 
     def recipes(self, seeds: Sequence[int], usable: frozenset[str]) -> list[Recipe]:
         base = {name: self._caution(name) for name in usable}

@@ -3,7 +3,7 @@
 import math
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -29,6 +29,8 @@ _FUZZ_SHARE_EXPLORING, _FUZZ_SHARE_LATER = 0.55, 0.2
 _RARE_PROBE_SHARE = 0.12
 _CASES_WORTH_RARE_PROBES = 500
 _INTAKE_SHARE = 0.15
+_MUTATION_SHARE, _MUTATION_SHARE_WITH_CORPUS = 0.03, 0.7
+_MUTANTS_TO_A_PACK, _COMPILES_TO_MUTATE = 30, 3
 _UNPACKED_BATCH = 20
 _SAVE_SECONDS = 20
 _MAX_EMPTY_BATCHES = 30
@@ -66,7 +68,7 @@ class Campaign:
         self._again: list[Order] = []
         self._ordered = 0
         self._batches = 0
-        self._fuzzing = 0
+        self._running: Counter[str] = Counter()
         self._empty_batches = 0
         self._saved_at = time.monotonic()
 
@@ -125,13 +127,17 @@ class Campaign:
             yield self.corpus.next_job
         if not self.probes.running and not self.corpus.running:
             yield self._triage_job
+            if self._dice.chance(self._mutation_share()):
+                yield self._mutation_job
             yield self._fuzz_job
-            yield partial(self._triage_job, is_last_call=not self._fuzzing and not self.desk.cases)
+            yield partial(
+                self._triage_job, is_last_call=not self._running.total() and not self.desk.cases
+            )
 
     def _timed_choices(self) -> Iterator[Callable[[], Job | None]]:
         """Each kind of work goes first while it is short of its share of the CPU time."""
         probes, corpus, session = self.probes, self.corpus, self.session
-        if not self.counts["cases"] and not self._fuzzing:
+        if not self.counts["cases"] and not self._running.total():
             yield self._fuzz_job
         if probes.has_usual_left or (
             not probes.running and self._share("probes") < _RARE_PROBE_SHARE
@@ -140,13 +146,26 @@ class Campaign:
         if not corpus.running and self._share("corpus") < _INTAKE_SHARE:
             yield corpus.next_job
         is_ending = session.seconds_left < 5 * session.setup.costs.fixed + 1
-        share = _FUZZ_SHARE_LATER if self._steering.is_saturated else _FUZZ_SHARE_EXPLORING
-        has_room = self._fuzzing < 2 * share * session.pool.size
-        if self._share("fuzz") < share and has_room and not is_ending:
-            yield self._fuzz_job
+        is_exploring = not self.plan.corpus and not self._steering.is_saturated
+        share = _FUZZ_SHARE_EXPLORING if is_exploring else _FUZZ_SHARE_LATER
+        made = self._share("fuzz", "mutation")
+        # A batch is counted at what it will cost, so that a short run is not swamped by one.
+        batch = (
+            _COMPILES_TO_MUTATE * 1000 * session.setup.costs.fixed / max(session.tally["cpu_ms"], 1)
+        )
+        owes_mutants = (
+            self._share("mutation") + batch * (1 + self._running["mutation"])
+            < self._mutation_share() * made
+        )
+        makers = [self._mutation_job] * owes_mutants + [self._fuzz_job]
+        if made < share and self._running.total() < 2 * share * session.pool.size and not is_ending:
+            yield from makers
         yield partial(self._triage_job, is_last_call=is_ending)
-        yield self._fuzz_job
+        yield from makers
         yield partial(self._triage_job, is_last_call=not self.desk.cases)
+
+    def _mutation_share(self) -> float:
+        return _MUTATION_SHARE_WITH_CORPUS if self.plan.corpus else _MUTATION_SHARE
 
     def _usable(self) -> frozenset[str]:
         usable = self.probes.usable()
@@ -173,15 +192,8 @@ class Campaign:
         self.desk.experience.add(reported)
 
     def _fuzz_job(self) -> Job | None:
-        setup, usable = self.session.setup, self._usable()
-        size = (
-            setup.pack_size
-            if setup.pack_size > 1
-            else _UNPACKED_BATCH
-            if setup.costs.pack_size == 1
-            else 1
-        )
-        room = int(min(size, self.plan.cases - self.counts["cases"] - self._ordered))
+        size, usable = self._batch_size(), self._usable()
+        room = int(min(size, self._cases_wanted()))
         orders: list[Order] = []
         for order in list(self._again):
             if len(orders) < size and (isinstance(order, Origin) or room > 0):
@@ -189,36 +201,46 @@ class Campaign:
                 orders.append(order)
                 self._again.remove(order)
         if usable and room > 0:
-            orders += self._fresh_orders(room, usable)
+            orders += self._steering.recipes(self._take_seeds(room), usable)
+        return self._batch_job("fuzz", orders)
+
+    def _mutation_job(self) -> Job | None:
+        """Mutants are refused more often than generated programs, so they get small packs."""
+        count = int(min(self._batch_size(), _MUTANTS_TO_A_PACK, self._cases_wanted()))
+        parents = self.corpus.parents
+        seeds = self._take_seeds(max(count, 0) if parents else 0)
+        return self._batch_job(
+            "mutation", [Mutation(self._dice.pick(parents), seed) for seed in seeds]
+        )
+
+    def _batch_size(self) -> int:
+        setup = self.session.setup
+        is_cheap = setup.costs.pack_size == 1
+        return _UNPACKED_BATCH if is_cheap and setup.pack_size == 1 else setup.pack_size
+
+    def _cases_wanted(self) -> float:
+        return self.plan.cases - self.counts["cases"] - self._ordered
+
+    def _take_seeds(self, count: int) -> range:
+        self.next_seed += count
+        return range(self.next_seed - count, self.next_seed)
+
+    def _batch_job(self, purpose: str, orders: Sequence[Order]) -> Job | None:
         if not orders:
             return None
         count = sum(not isinstance(order, Origin) for order in orders)
         self._ordered += count
-        self._fuzzing += 1
+        self._running[purpose] += 1
+        levels = self.session.setup.target.levels
+        rotation = [each for level in levels for each in ((), (), (level,))] or [()]
+        batch = Batch(tuple(orders), rotation[self._batches % len(rotation)], self.plan.dodges)
         self._batches += 1
-        rotation = [each for level in setup.target.levels for each in ((), (), (level,))] or [()]
-        batch = Batch(
-            tuple(orders), rotation[(self._batches - 1) % len(rotation)], self.plan.dodges
-        )
-        return Job("fuzz", fuzz, (batch,), partial(self._absorb, batch, count), self.desk.causes())
+        done = partial(self._absorb, purpose, batch, count)
+        return Job(purpose, fuzz, (batch,), done, self.desk.causes())
 
-    def _fresh_orders(self, count: int, usable: frozenset[str]) -> list[Order]:
-        seeds = range(self.next_seed, self.next_seed + count)
-        self.next_seed += count
-        parents = self.corpus.parents
-        share = (0.7 if self.plan.corpus else 0.05) * bool(parents)
-        mutants = [
-            Mutation(self._dice.pick(parents), seed) for seed in seeds if self._dice.chance(share)
-        ]
-        taken = {each.seed for each in mutants}
-        return [
-            *self._steering.recipes([seed for seed in seeds if seed not in taken], usable),
-            *mutants,
-        ]
-
-    def _absorb(self, batch: Batch, count: int, harvest: Harvest | None) -> None:
+    def _absorb(self, purpose: str, batch: Batch, count: int, harvest: Harvest | None) -> None:
         self._ordered -= count
-        self._fuzzing -= 1
+        self._running[purpose] -= 1
         if harvest is None:
             self._again += batch.orders
             return

@@ -11,7 +11,7 @@ from nilpy_smith import VERSION
 
 _OF_CASES = "cases diverged dodged trimmed refused invalid incidental both_wrong fixed_by_candidate known_on_sight"
 _OF_TRIAGE = "known intended unsupported tolerated repeats resumed dropped"
-_PURPOSES = ("fuzz", "triage", "refusals", "probes", "corpus", "recheck")
+_PURPOSES = ("fuzz", "mutation", "triage", "refusals", "probes", "corpus", "recheck")
 _COSTLIEST_TRIGGERS = 5
 
 

@@ -213,6 +213,25 @@ def delete_parameters(subject: Subject) -> Iterator[Edit]:
             yield tuple(edit)
 
 
+def delete_fields(subject: Subject) -> Iterator[Edit]:
+    """A dataclass's field, together with its arguments."""
+    program = subject.program
+    for owner in program.statements:
+        fields = [each for each in getattr(owner, "body", ()) if isinstance(each, ast.AnnAssign)]
+        if isinstance(owner, ast.ClassDef):
+            calls = [
+                node
+                for node in program.nodes
+                if isinstance(node, ast.Call) and is_call_of(node, owner.name)
+            ]
+            for at, field in enumerate(fields):
+                passed = (next(_lists(call)) for call in calls if at < len(call.args))
+                yield (
+                    *program.delete([field]),
+                    *(_without_item(program, each, at) for each in passed),
+                )
+
+
 def delete_trimmings(subject: Subject) -> Iterator[Edit]:
     """Annotations, defaults, filters, keywords' names, `as` names, star parameters, parentheses."""
     program = subject.program
@@ -242,7 +261,7 @@ def delete_trimmings(subject: Subject) -> Iterator[Edit]:
                 left = program.text(target)
                 yield (program.replace(node, f"{left} = {left} {symbol} {program.text(value)}"),)
     for found in re.finditer(
-        r" as \w+| from \w+$|, \*{1,2}\w+|, \*(?=,)|![rs](?=[}:])|:[^{}\s]+(?=})|[ \t]*#.*",
+        r" as \w+| from \w+$|, \*{1,2}\w+|, \*(?=,)|![rs](?=[}:])|:[^{}\s]+(?=})|[ \t]*#.*|(?<=@dataclass)\(.*\)",
         program.source,
         re.MULTILINE,
     ):
@@ -387,6 +406,7 @@ PASSES: list[Pass] = [
     print_parts,
     delete_items,
     delete_parameters,
+    delete_fields,
     delete_trimmings,
     simplify_literals,
     inline_variables,

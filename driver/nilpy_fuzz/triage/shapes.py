@@ -41,6 +41,10 @@ COMPARISONS: dict[type[ast.AST], tuple[str, str]] = {
 }
 """Each operator's symbol, and the name of its special method."""
 
+# An exception class shows in the mark `catches` instead.
+_BUILTIN_VALUES = frozenset(
+    name for name in BUILTINS if not name.endswith(("Error", "Exception", "__"))
+)
 _UNARY = {ast.USub: "neg", ast.UAdd: "pos", ast.Invert: "invert", ast.Not: "not"}
 _ACCESS = {ast.Load: "", ast.Store: "-store", ast.Del: "-delete"}
 _TARGETS = {ast.Name: "name", ast.Attribute: "field", ast.Tuple: "tuple", ast.List: "list"}
@@ -77,6 +81,11 @@ def _target(node: ast.expr) -> str:
     if isinstance(node, ast.Subscript):
         return "slice" if isinstance(node.slice, ast.Slice) else "element"
     return _TARGETS.get(type(node), "other")
+
+
+def _annotates(node: ast.AST, program: Program) -> bool:
+    holder = program.parents[node]
+    return any(getattr(holder, field, None) is node for field in ("annotation", "returns"))
 
 
 def _has_star(nodes: Sequence[ast.AST]) -> bool:
@@ -136,7 +145,15 @@ def _call(node: ast.Call, scoping: Scoping) -> Shape:
 
 def _expression(node: ast.expr, program: Program, scoping: Scoping) -> Shape | None:
     match node:
-        case ast.Name() | ast.Starred() | ast.Slice():
+        case ast.Name(id=name):
+            is_called = getattr(program.parents[node], "func", None) is node
+            is_value = name in _BUILTIN_VALUES and not is_called and not scoping.lookup(name, node)
+            return (
+                Shape("builtin", (), {"name": name})
+                if is_value and not _annotates(node, program)
+                else None
+            )
+        case ast.Starred() | ast.Slice():
             return None
         case ast.Constant():
             text = program.text(node)

@@ -121,6 +121,8 @@ def _phrase(site: Site, pattern: Pattern) -> str:
     others = sorted(pattern.ops - {site.op})
     if name and site.op == "def":
         words = [f"`{name}`"]
+    elif site.op == "builtin":
+        words = [f"`{name}` as a value"]
     elif site.op == "name":
         words = [f"a {_first(site, 'role').replace('-', ' ')} named `{name}`"]
     elif site.op == "except" and "catches" in site.facts:

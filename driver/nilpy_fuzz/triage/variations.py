@@ -213,12 +213,19 @@ def _swapped_operator(
 def other_operations(subject: Subject) -> Iterator[Variation]:
     program = subject.program
     logic: dict[type[ast.AST], tuple[str, str]] = {ast.And: ("and", "and-"), ast.Or: ("or", "or-")}
+    as_values = {site.node for site in sites_of(subject).by_op.get("builtin", ())}
     for node in program.nodes:
         match node:
             case ast.BinOp(left, op, right) | ast.AugAssign(left, op, right):
                 table, old = BINARY, type(op)
             case ast.Compare(left, [comparison, *_], [right, *_]):
                 table, old = COMPARISONS, type(comparison)  # type: ignore[assignment]
+            case ast.Name(id="int" | "float" | "str" | "bool" | "list" | "len") if (
+                node in as_values
+            ):
+                for other in ("int", "float", "str", "bool", "list", "len"):
+                    yield Variation(f"`{node.id}` -> `{other}`", (program.replace(node, other),))
+                continue
             case ast.BoolOp(junction, [left, right, *_]):
                 table, old = logic, type(junction)  # type: ignore[assignment]
             case (
