@@ -7,9 +7,10 @@ from nilpy_smith.kinds import KINDS
 
 @dataclass(frozen=True)
 class Form:
-    """Spellings, with `{label}`, `{value}`, `{kind}` and `{call}` to fill."""
+    """Spellings, with `{label}`, `{value}`, `{kind}`, `{call}` and `{total}` to fill."""
 
     observe: str
+    observe_bool: str = ""
     prelude: str = ""
     ending: str = ""
     perform: str = "{call}"
@@ -41,9 +42,11 @@ _STRING_TESTS = "".join(
 )
 
 # v1 has no `global`, no text of a value, and a local may wrap at 32 bits. So the total is passed
-# along, each kind has a fold with a tag of its own, and no sum leaves 0 to 2**31.
+# along, each kind has a fold with a tag of its own, and no sum leaves 0 to 2**31. A bool is
+# tested in place, as v1 refuses most of them as arguments.
 V1_FOLD = Form(
-    observe="checksum = fold_{kind}(checksum, {value})",
+    observe="{total} = fold_{kind}({total}, {value})",
+    observe_bool="if {value}:\n    {total} = fold({total}, 3)\n{total} = fold({total}, 3)",
     prelude=f"""\
 def fold(total: int, small: int) -> int:
     return (total * 31 + small) % 33554393
@@ -51,10 +54,6 @@ def fold_int(total: int, number: int) -> int:
     if number < 0:
         return fold(fold(total, 1), (0 - number) % 999983)
     return fold(fold(total, 2), number % 999983)
-def fold_bool(total: int, flag: bool) -> int:
-    if flag:
-        return fold(fold(total, 3), 1)
-    return fold(fold(total, 3), 0)
 def fold_float(total: int, number: float) -> int:
     if number < 0.0:
         return fold_float(fold(total, 4), 0.0 - number)
@@ -72,8 +71,8 @@ def fold_str(total: int, text: str) -> int:
 checksum = 1
 """,
     ending="print(checksum)\n",
-    perform="checksum = fold_int(checksum, {call})",
+    perform="{total} = fold_int({total}, {call})",
     routine_returns=" -> int",
-    routine_opening=("checksum = 1",),
-    routine_closing=("return checksum",),
+    routine_opening=("subtotal = 1",),
+    routine_closing=("return subtotal",),
 )

@@ -35,6 +35,7 @@ class Renderer:
         self._form = form
         self._dice = dice
         self._features = features
+        self._total = "checksum"
 
     def _respells(self, feature: str) -> bool:
         return feature in self._features and self._dice.chance(_RESPELT_SHARE)
@@ -49,12 +50,17 @@ class Renderer:
         form = self._form
         match statement:
             case Observe(label, value):
-                yield form.observe.format(label=label, kind=value.kind, value=self._text(value))
+                spelling = (value.kind == "bool" and form.observe_bool) or form.observe
+                yield spelling.format(
+                    label=label, kind=value.kind, value=self._text(value), total=self._total
+                )
             case Perform(call):
-                yield form.perform.format(call=self._text(call))
+                yield form.perform.format(call=self._text(call), total=self._total)
             case Routine(name, parameters, body):
                 yield f"def {name}({', '.join(parameters)}){form.routine_returns}:"
+                outer, self._total = self._total, "subtotal"
                 inner = (*form.routine_opening, *self.lines(body), *form.routine_closing)
+                self._total = outer
                 yield from (_INDENT + line for line in inner)
             case Line():
                 yield from self._line(statement)

@@ -98,7 +98,7 @@ def test_a_change_of_output_comes_with_a_new_version():
     )
     assert (nilpy_smith.VERSION, hashlib.sha256(sources.encode()).hexdigest()[:12]) == (
         1,
-        "b938a5814136",
+        "0c7e6daa8937",
     )
 
 

@@ -1,4 +1,5 @@
 import sys
+from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -115,7 +116,8 @@ def test_a_table_that_overflows_is_counted_and_blames_nobody(tmp_path, message):
     lab = picky(tmp_path, "text.count('print') > 50", repr(f"pascal26:1: error: {message}"))
     assert kinds(lab, good(60)) == {}
     assert lab.tally["tolerated.capacity"] > 0
-    assert lab.setup.costs.updated(lab.tally).max_lines < lab.setup.costs.max_lines
+    lowered = lab.setup.costs.updated(lab.tally)
+    assert lowered.max_lines < lowered.updated(Counter(packs=1)).max_lines < Costs.max_lines
     lab.close()
 
 

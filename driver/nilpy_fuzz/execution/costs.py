@@ -50,4 +50,7 @@ class Costs:
             costs = replace(costs, spoil_rate=toward(self.spoil_rate, rate))
         if tally["overflows"]:
             costs = replace(costs, max_lines=max(200, self.max_lines * 3 // 4))
+        elif tally["packs"]:
+            # What looked like an overflow may have been two programs that clash.
+            costs = replace(costs, max_lines=min(Costs.max_lines, self.max_lines * 21 // 20))
         return costs
