@@ -54,7 +54,7 @@ class Done:
 
 
 class User:
-    """Runs the command in a folder of its own, on a machine that has no pxx until one is planted."""
+    """Runs the command in a folder of its own, on a machine with no pxx until one is planted."""
 
     def __init__(self, folder, cache):
         self.folder = folder

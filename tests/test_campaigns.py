@@ -224,7 +224,8 @@ def test_a_compiler_that_breaks_down_in_mid_run_is_no_flood_of_findings(user):
     sound, switch = plant(user.folder / "sound"), user.folder / "switch"
     script(
         user.folder / "pxx",
-        f'#!/bin/sh\n[ -e {switch} ] && echo "pascal26:1: error: no" && exit 1\nexec {sound} "$@"\n',
+        f'#!/bin/sh\n[ -e {switch} ] && echo "pascal26:1: error: no" && exit 1\n'
+        f'exec {sound} "$@"\n',
     )
     process = user.start(*ENDLESS, "--pxx", "./pxx")
     until((user.folder / "ledger/pxx/LEDGER.toml").exists, process)

@@ -67,7 +67,8 @@ def test_programs_that_could_see_their_neighbours_still_agree(sound_lab):
         "import sys\nprint(len(sys.argv))\n",
         "import sys\nprint(1)\nsys.exit(0)\n",
         "é = 'ü'; x = f'{é}!'\nprint(x)\n",
-        "x = 1\ndef f():\n    global x\n    x += 1\nif __name__ == '__main__':\n    f()\nprint(x)\n",
+        "x = 1\ndef f():\n    global x\n    x += 1\n"
+        "if __name__ == '__main__':\n    f()\nprint(x)\n",
     ]
     assert kinds(sound_lab, sources) == {}
 

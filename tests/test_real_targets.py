@@ -74,7 +74,8 @@ def test_pxx_packs_checksums_and_isolates_an_error_on_the_wrong_line():
 def test_pxx_knows_its_own_tickets_in_another_spelling(user):
     user.env["PXX"] = str(locate("pxx", find_target("pxx"), None))
     sources = {
-        "division-return": "def mean(a, b):\n    return (a + b) / 2\ntotal = mean(3, 4)\nprint([total])\n",
+        "division-return": "def mean(a, b):\n    return (a + b) / 2\n"
+        "total = mean(3, 4)\nprint([total])\n",
         "annotation-converts": "def area(side: float):\n    print(side)\narea(3)\n",
     }
     results = user(

@@ -95,10 +95,32 @@ def test_spelling_survives_an_edit(oracle):
     assert "x = (0x10)  # kept\nprint( x,'é' ,(~x) )\n" in moves(oracle.observe(source))
 
 
+FOR_THE_OTHER_PASSES = """\
+class B(Account):
+    def history(self):
+        return 1
+if history:
+    print(B(5).history())
+else:
+    pass
+while history:
+    history.pop()
+class C(B):
+    pass
+print(C(1).balance)
+class D:
+    size: int = 1
+z = 4
+print(z)
+def g(a, b):
+    return a
+print(g(2, 3))
+"""
+
+
 @pytest.mark.parametrize("shrink_pass", PASSES, ids=lambda each: each.__name__)
 def test_every_pass_gives_some_valid_smaller_program(oracle, shrink_pass):
-    extra = "class B(Account):\n    def history(self):\n        return 1\nif history:\n    print(B(5).history())\nelse:\n    pass\nwhile history:\n    history.pop()\nclass C(B):\n    pass\nprint(C(1).balance)\nclass D:\n    size: int = 1\nz = 4\nprint(z)\ndef g(a, b):\n    return a\nprint(g(2, 3))\n"
-    subject = oracle.observe(TANGLED + extra)
+    subject = oracle.observe(TANGLED + FOR_THE_OTHER_PASSES)
     results = (
         oracle.observe_if_valid(apply(subject.source, edit)) for edit in shrink_pass(subject)
     )

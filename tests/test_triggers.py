@@ -10,7 +10,8 @@ from nilpy_smith import Recipe, generate
 SETTINGS = [
     "print({})\n",
     "def f():\n    value = {}\n    return value\nprint([f()])\n",
-    "class Box:\n    def get(self):\n        for i in range(2):\n            print(i, {})\nBox().get()\n",
+    "class Box:\n    def get(self):\n        for i in range(2):\n            print(i, {})\n"
+    "Box().get()\n",
 ]
 
 

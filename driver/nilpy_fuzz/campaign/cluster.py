@@ -67,9 +67,8 @@ class ClusterPool:
         answers = self._client.run(mismatch, setups, _versions(), on_error="return")
         for worker, answer in answers.items():
             if answer:
-                say(
-                    f"refused worker {workers.get(worker, {}).get('name', '')} at {worker}: {answer}"
-                )
+                name = workers.get(worker, {}).get("name", "")
+                say(f"refused worker {name} at {worker}: {answer}")
         self._accepted = [worker for worker, answer in answers.items() if not answer]
         self._executor = self._client.get_executor(workers=self._accepted, pure=False)
 

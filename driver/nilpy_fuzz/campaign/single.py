@@ -187,9 +187,8 @@ class Shrinker:
         if not self._closed:
             return
         if self._closed.verdict not in ("new", "flaky"):
-            raise CannotWork(
-                f"cannot shrink {self._origin.made_by}: {TOLERANCES.get(self._closed.cause, self._closed.cause)}"
-            )
+            reason = TOLERANCES.get(self._closed.cause, self._closed.cause)
+            raise CannotWork(f"cannot shrink {self._origin.made_by}: {reason}")
         repro = session.lab.oracle.observe(self._closed.case.source)
         self.finding = make_finding(self._closed, repro, session.setup)
         if session.setup.target.levels:

@@ -9,7 +9,10 @@ from nilpy_fuzz.campaign.loop import Campaign
 from nilpy_fuzz.execution.outcome import TOLERANCES
 from nilpy_smith import VERSION
 
-_OF_CASES = "cases diverged dodged trimmed refused invalid incidental both_wrong fixed_by_candidate known_on_sight"
+_OF_CASES = (
+    "cases diverged dodged trimmed refused invalid incidental "
+    "both_wrong fixed_by_candidate known_on_sight"
+)
 _OF_TRIAGE = "known intended unsupported tolerated repeats resumed dropped"
 _PURPOSES = ("fuzz", "mutation", "triage", "refusals", "probes", "corpus", "recheck")
 _COSTLIEST_TRIGGERS = 5

@@ -116,9 +116,8 @@ def shrink(common: Common, finding: str, output: Path | None) -> int:
     with common.session() as session:
 
         def watch(case: Case) -> None:
-            say(
-                f"{case.stage}: {case.source.count(chr(10))} lines after {session.tally['compiles']} compiles"
-            )
+            lines = case.source.count("\n")
+            say(f"{case.stage}: {lines} lines after {session.tally['compiles']} compiles")
             if output:
                 write_text(output, case.source)
 
@@ -153,7 +152,8 @@ def replay(common: Common, finding: str) -> int:
         ):
             wrong_line = f"{divergence.actual!r}, not {divergence.expected!r}"
             verdict = "diverges"
-            detail = f"{divergence.kind}: {wrong_line if divergence.kind == 'wrong-output' else divergence.message}"
+            symptom = wrong_line if divergence.kind == "wrong-output" else divergence.message
+            detail = f"{divergence.kind}: {symptom}"
         elif not any(each.is_tolerated for each in outcomes):
             verdict = "agrees"
     except NotInstalled:

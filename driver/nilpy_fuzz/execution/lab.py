@@ -115,7 +115,8 @@ class Lab:
         if outcome.is_tolerated or compare("42\n", outcome):
             said = outcome.message or f"it printed {outcome.stdout[:60]!r}"
             raise CannotWork(
-                f"{self.setup.tool} does not work: {_CANARY.strip()} ends in {outcome.ending}: {said}"
+                f"{self.setup.tool} does not work: "
+                f"{_CANARY.strip()} ends in {outcome.ending}: {said}"
             )
         self._failures_in_a_row = 0
         return (self.tally["compiler_ms"] - before) / 1000

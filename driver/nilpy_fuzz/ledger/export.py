@@ -72,7 +72,8 @@ summary: {json.dumps(" ".join(finding.title.split()), ensure_ascii=False)}
 
 # {_prose(finding.title)}
 
-Found by nilpy-fuzz as `{finding.id}`, on build {_code(finding.build)}, against {_prose(finding.oracle)}.
+Found by nilpy-fuzz as `{finding.id}`, on build {_code(finding.build)},
+against {_prose(finding.oracle)}.
 Optimisation: {_prose(describe_levels(finding))}. Regression test: `test/{test}.npy`.
 
 ## Repro

@@ -123,7 +123,8 @@ class Ledger:
         for name in tables.keys() - paths.keys():
             line = _line_of(text, re.escape(name))
             raise CannotWork(
-                f"{self._index}, line {line}: {name} has no {name}/finding.json; restore it, or delete the table"
+                f"{self._index}, line {line}: {name} has no {name}/finding.json; "
+                "restore it, or delete the table"
             )
         # A finding's folder is written before its table, so one without a table is simply new.
         return {

@@ -29,7 +29,8 @@ def _timeline(found: Sequence[Record]) -> dict[str, object]:
         return {}
     span = max((times[-1] - times[0]).total_seconds(), 1)
     steps = (
-        f"H{(each - times[0]).total_seconds() / span * _CHART_WIDTH:.1f}V{_CHART_HEIGHT * (1 - count / len(times)):.1f}"
+        f"H{(each - times[0]).total_seconds() / span * _CHART_WIDTH:.1f}"
+        f"V{_CHART_HEIGHT * (1 - count / len(times)):.1f}"
         for count, each in enumerate(times, start=1)
     )
     ends = [f"{each:%Y-%m-%d %H:%M} UTC" for each in (times[0], times[-1])]

@@ -33,7 +33,10 @@ def campaign_status(campaign: Campaign) -> str:
 
 
 def triage_status(session: Session, desk: Desk) -> str:
-    return f"{session.tally['compiles']} compiles | {len(desk.new)} new, {desk.counts['known']} known, {len(desk.cases)} in triage"
+    return (
+        f"{session.tally['compiles']} compiles | "
+        f"{len(desk.new)} new, {desk.counts['known']} known, {len(desk.cases)} in triage"
+    )
 
 
 @contextmanager

@@ -131,10 +131,12 @@ def _summary_rows(summary: Summary) -> dict[str, str]:
     n = summary.numbers
     changes = [f"{name} {change}" for name, change in summary.rechecked.items()]
     return {
-        "compared": f"{n['cases']} programs in {n['seconds']:.0f} s with {n['compiles']} compiles; {n['diverged']} diverged, {n['invalid']} invalid",
-        "verdicts": f"{n['new']} new, {n['known']} known, {n['intended']} intended, {n['unsupported']} unsupported, {n['untriaged']} untriaged",
-        "baseline": f"{n['both_wrong']} wrong on both, {n['fixed_by_candidate']} fixed by the candidate"
-        * bool(summary.baseline),
+        "compared": f"{n['cases']} programs in {n['seconds']:.0f} s with {n['compiles']} compiles; "
+        f"{n['diverged']} diverged, {n['invalid']} invalid",
+        "verdicts": f"{n['new']} new, {n['known']} known, {n['intended']} intended, "
+        f"{n['unsupported']} unsupported, {n['untriaged']} untriaged",
+        "baseline": f"{n['both_wrong']} wrong on both, "
+        f"{n['fixed_by_candidate']} fixed by the candidate" * bool(summary.baseline),
         "rechecked": _some(changes),
         "tolerated": ", ".join(
             f"{n['tolerated_' + name.replace('-', '_')]} {name}" for name in TOLERANCES

@@ -1,6 +1,6 @@
 """Triggers: what must be present for a cause to show, with the rest left open.
 
-A pattern is conditions that one site must meet together, written `op=%,// a=float b.route!=literal`.
+A pattern is conditions that one site must meet together: `op=%,// a=float b.route!=literal`.
 A trigger is patterns that must each be met somewhere in the program, joined by ` ; `.
 """
 

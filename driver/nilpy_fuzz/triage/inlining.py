@@ -1,0 +1,99 @@
+"""Shrink passes that bring a definition to its use."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from nilpy_fuzz.execution.naming import (
+    is_dunder,
+    mentions,
+    renaming,
+)
+from nilpy_fuzz.execution.oracle import Subject
+from nilpy_fuzz.execution.program import Edit, Program, Splice
+from nilpy_fuzz.triage.rewriting import (
+    block_text,
+    main_function,
+    replace_lines,
+    substitute,
+    value_nodes,
+)
+from nilpy_fuzz.triage.scoping import Scoping
+
+
+def inline_variables(subject: Subject) -> Iterator[Edit]:
+    program, scoping = subject.program, Scoping(subject)
+    uses: dict[ast.expr, list[ast.expr]] = {}
+    for node in value_nodes(program):
+        if value := scoping.sole_value(node):
+            uses.setdefault(value, []).append(node)
+    for value, nodes in uses.items():
+        text = program.text(value)
+        definition = program.statement_of(value)
+        yield *(substitute(program, node, text) for node in nodes), *program.delete([definition])
+
+
+def _bound_arguments(program: Program, call: ast.Call, function: ast.FunctionDef) -> dict[str, str]:
+    names = [each.arg for each in function.args.args if each.arg != "self"]
+    given = dict(zip(names[::-1], function.args.defaults[::-1], strict=False))
+    given |= dict(zip(names, call.args, strict=False))
+    given |= {keyword.arg: keyword.value for keyword in call.keywords if keyword.arg}
+    return {name: program.text(value) for name, value in given.items()}
+
+
+def inline_calls(subject: Subject) -> Iterator[Edit]:
+    """A call gives way to the function's body. Methods too, if they make no use of `self`."""
+    program, scoping = subject.program, Scoping(subject)
+    main = main_function(program)
+    for call in program.nodes:
+        function = scoping.callee(call) if isinstance(call, ast.Call) else None
+        if not function or not isinstance(call, ast.Call) or function in program.ancestors(call):
+            continue
+        statement = program.statement_of(call)
+        indent = program.indent(statement)
+        if indent is None or function is main:
+            continue
+        arguments = _bound_arguments(program, call, function)
+        *steps, last = function.body
+        result = last.value if isinstance(last, ast.Return) else None
+        body = steps if result else function.body
+        for spelling in ("{}", "[{}][0]") if arguments else ("",):
+            setup = "".join(
+                f"{indent}{name} = {spelling.format(text)}\n" for name, text in arguments.items()
+            )
+            setup += block_text(program, body, indent) if body else ""
+            if result:
+                at = program.line_start(statement)
+                edit = [Splice(at, at, setup), substitute(program, call, program.text(result))]
+            else:
+                edit = [replace_lines(program, statement, setup)]
+            yield *edit, *program.delete([function])
+
+
+def free_functions(subject: Subject) -> Iterator[Edit]:
+    """A method or a nested function becomes a function at module level."""
+    program = subject.program
+    for function in program.statements:
+        if not isinstance(function, ast.FunctionDef) or is_dunder(function.name):
+            continue
+        top = [each for each in program.ancestors(function) if isinstance(each, ast.stmt)][-1:]
+        for outermost in top:
+            at = program.line_start(outermost)
+            text = re.sub(r"\(self(, )?", "(", block_text(program, [function], ""), count=1)
+            calls = [
+                program.replace(node, function.name)
+                for node in program.nodes
+                if isinstance(node, ast.Attribute) and node.attr == function.name
+            ]
+            yield Splice(at, at, text), *program.delete([function]), *calls
+
+
+def merge_classes(subject: Subject) -> Iterator[Edit]:
+    """One class stands in for another, as a base often can for its subclass."""
+    program = subject.program
+    classes = [each for each in program.statements if isinstance(each, ast.ClassDef)]
+    for derived in classes:
+        for base in derived.bases:
+            for name in mentions(base):
+                uses = [node for node in program.nodes if isinstance(node, ast.Name)]
+                yield *program.delete([derived]), *renaming(program, {derived.name: name}, uses)
