@@ -2,11 +2,13 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from bench.campaigns import dodging, scaling, throughput
+from bench.campaigns import dask, dodging, scaling, throughput
 from bench.command import campaign
 from bench.shrinking import minimizer, shrinking
 
-BENCHMARKS = {each.__name__: each for each in (throughput, scaling, shrinking, minimizer, dodging)}
+BENCHMARKS = {
+    each.__name__: each for each in (throughput, scaling, dask, shrinking, minimizer, dodging)
+}
 
 
 def main() -> None:
@@ -25,4 +27,5 @@ def main() -> None:
             BENCHMARKS[name](Path(folder), options.seconds)
 
 
-main()
+if __name__ == "__main__":
+    main()

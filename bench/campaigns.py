@@ -1,6 +1,11 @@
 """Whole campaigns, side by side."""
 
+import tempfile
+from functools import cache
 from pathlib import Path
+from typing import Any
+
+from distributed import LocalCluster
 
 from bench.command import campaign, row
 
@@ -9,11 +14,16 @@ def _rate(numbers: dict[str, float]) -> float:
     return numbers["cases"] / numbers["seconds"]
 
 
+@cache
+def _untriaged(folder: Path, seconds: int, *words: object) -> dict[str, float]:
+    ledger = Path(tempfile.mkdtemp(dir=folder))
+    return campaign(ledger, "--no-triage", "--seed", 1, "--budget", f"{seconds}s", *words)
+
+
 def throughput(folder: Path, seconds: int) -> None:
     """Packed against one program a compile, and the compiler's share of the CPU."""
-    common = "--no-triage", "--seed", 1, "--budget"
-    packed = campaign(folder / "packed", *common, f"{seconds}s")
-    alone = campaign(folder / "alone", *common, f"{seconds // 3}s", "--pack", 1)
+    packed = _untriaged(folder, seconds, "--jobs", 2)
+    alone = _untriaged(folder, seconds // 3, "--jobs", 2, "--pack", 1)
     both = packed, alone
     row("throughput", "packed", "--pack 1", "ratio")
     row(
@@ -29,16 +39,25 @@ def throughput(folder: Path, seconds: int) -> None:
     )
 
 
+def _compare(heading: str, **runs: dict[str, float]) -> None:
+    first, second = map(_rate, runs.values())
+    row(heading, *(name.replace("_", " ") for name in runs), "ratio")
+    row("  programs a second", f"{first:.2f}", f"{second:.2f}", f"{second / first:.2f}")
+
+
 def scaling(folder: Path, seconds: int) -> None:
-    common = "--no-triage", "--seed", 1, "--budget", f"{seconds}s", "--jobs"
-    one, two = (campaign(folder / f"jobs-{jobs}", *common, jobs) for jobs in (1, 2))
-    row("scaling", "1 job", "2 jobs", "ratio")
-    row(
-        "  programs a second",
-        f"{_rate(one):.2f}",
-        f"{_rate(two):.2f}",
-        f"{_rate(two) / _rate(one):.2f}",
-    )
+    two, one = (_untriaged(folder, seconds, "--jobs", jobs) for jobs in (2, 1))
+    _compare("scaling", one_job=one, two_jobs=two)
+
+
+def dask(folder: Path, seconds: int) -> None:
+    local = _untriaged(folder, seconds, "--jobs", 2)
+    make_cluster: Any = LocalCluster
+    with make_cluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    ) as cluster:
+        remote = _untriaged(folder, seconds, "--scheduler", cluster.scheduler_address)
+    _compare("two workers", local_pool=local, Dask=remote)
 
 
 def dodging(folder: Path, seconds: int) -> None:

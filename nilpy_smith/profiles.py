@@ -43,12 +43,12 @@ _V1 = Profile(
         control.* scope.def scope.module scope.block value.32-bit spelling.parentheses
         route.literal route.local route.global route.typed-parameter route.typed-call
         use.direct use.stored use.condition use.typed-return
-        int.add int.sub int.mul int.floordiv int.mod int.neg int.abs int.not
+        int.add int.sub int.mul int.floordiv int.mod int.neg int.not
         int.lt int.le int.gt int.ge int.eq int.ne
-        float.add float.sub float.mul float.neg float.abs float.int
+        float.add float.sub float.mul float.neg
         float.lt float.le float.gt float.ge float.eq float.ne
         int-float.add int-float.mul int-float.lt int-float.eq float-int.sub float-int.lt
-        bool.and bool.or bool.not bool.eq bool.and-or bool.not-compare bool.add bool-int.mul
+        bool.and bool.or bool.not bool.eq bool.and-or bool.not-compare bool.add
         str.add str.eq str.ne str.lt str.ge
     """,
     checksum=V1_FOLD,
@@ -64,6 +64,7 @@ _MONTY = Profile(
         callables.builtin-method-held callables.str-method-held callables.key-dict-get
         callables.is-callable classes.property* classes.static-method classes.super-*
         classes.dataclass-order classes.list-subclass exceptions.hierarchy exceptions.payload
+        exceptions.bad-mutation
         exceptions.arguments dunders.in-place dunders.ordering dunders.sorting
         dunders.comparison-result dunders.delitem dunders.contains dunders.iter-generator
         dunders.format dunders.getattr dunders.inherited

@@ -95,7 +95,8 @@ class Renderer:
         for operand, demand, after in zip(operands, demands, rest, strict=True):
             if text.endswith(" ") and self._respells("spelling.continuation"):
                 text += "\\\n" + _INDENT
-            text += self._text(operand, demand) + after
+            filled = self._text(operand, demand)
+            text += (f"({filled})" if text[-1:] + filled[0] == "--" else filled) + after
         return text
 
 

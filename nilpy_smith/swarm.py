@@ -45,6 +45,8 @@ def draw(
     scenarios = sum(dice.chance(scenario_share) for _ in range(size))
     add("operation", size - scenarios)
     add("scenario", scenarios)
+    if not any(FEATURES[name].group in ("operation", "scenario") for name in drawn):
+        add("operation", size)
     kinds = [kind for name in drawn if name in OPERATIONS for kind in OPERATIONS[name].operands]
     fitting = {name for kind in kinds or ["int", "str"] for name in KINDS[kind].extremes}
     add("value", dice.chance(_BOUNDARY_SHARE), lambda value: value.name in fitting)

@@ -123,7 +123,7 @@ def override_ignored(node, around):
 def unannotated_parameter(node, around):
     functions = [each for each in around if isinstance(each, ast.FunctionDef)]
     if calls(node, "len") and functions and node.args:
-        untyped = {each.arg for each in functions[-1].args.args if not each.annotation}
+        untyped = {each.arg for each in functions[-1].args.args if not each.annotation} - {"self"}
         if getattr(node.args[0], "id", None) in untyped:
             return ast.BinOp(node, ast.Add(), ast.Constant(1))
 

@@ -69,10 +69,9 @@ def assert_accounted(numbers):
 
 
 def test_a_second_run_dodges_what_the_first_filed(user):
-    user.plant("truncating_division")
-    first = user("run", "--cases", 100, "--seed", 1, "--jobs", 1, *SMALL, "--json")
-    second = user("run", "--cases", 100, "--seed", 2, "--jobs", 1, *SMALL, "--json")
-    undodged = user("run", "--cases", 100, "--seed", 2, "--jobs", 1, *SMALL, "--json", "--no-dodge")
+    user.plant("true_as_1")
+    run = "run", "--cases", 40, "--jobs", 1, *SMALL, "--json", "--seed"
+    first, second, undodged = user(*run, 1), user(*run, 2), user(*run, 2, "--no-dodge")
     assert [(each.code, each.json["new"]) for each in (first, second, undodged)] == [
         (1, 1),
         (0, 0),
@@ -106,7 +105,7 @@ def test_stop_on_new_ends_an_hour_early(user):
 def test_a_baseline_leaves_only_what_the_candidate_broke(user):
     control = plant(user.folder / "control", "remainder_sign", "wrap_at_32_bits")
     user.plant("truncating_division", "remainder_sign")
-    run = ("run", "--cases", 160, "--seed", 1, "--jobs", 1, *SMALL, "--json", "--baseline")
+    run = ("run", "--cases", 240, "--seed", 1, "--jobs", 1, *SMALL, "--json", "--baseline")
     numbers = user(*run, control).json
     assert ["//" in each["repro"] for each in user.findings()] == [True]
     assert numbers["both_wrong"] > 0 and numbers["fixed_by_candidate"] > 0

@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import pytest
+from conftest import plant, script
 from test_campaigns import SMALL, assert_accounted, has_filed, until
 
 distributed = pytest.importorskip("distributed")
@@ -72,9 +73,7 @@ def test_a_cluster_refuses_a_stranger_by_name_and_survives_a_lost_worker(user, c
     address, add_workers = cluster
     user.plant("truncating_division")
     # The same path is another compiler for the stranger, as it would be on another machine.
-    from conftest import plant, script
-
-    other = plant(user.folder / "other", "crash")
+    other = plant(user.folder / "other")
     real = plant(user.folder / "real", "truncating_division")
     script(user.folder / "pxx", f'#!/bin/sh\nexec "${{PXX_HOME:-{real}}}" "$@"\n')
     first, _, _ = add_workers(first={}, second={}, stranger={"PXX_HOME": str(other)})

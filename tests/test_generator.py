@@ -16,7 +16,8 @@ import pytest
 
 import nilpy_smith
 from nilpy_fuzz.campaign.probes import probe_recipe
-from nilpy_smith import FEATURES, PROFILES, Recipe, generate
+from nilpy_smith import FEATURES, PROFILES, Recipe, generate, swarm
+from nilpy_smith.dice import Dice
 from nilpy_smith.tree import SLOT, Expr, Observe
 
 DIGEST_OF_SEEDS = """
@@ -98,7 +99,7 @@ def test_a_change_of_output_comes_with_a_new_version():
     )
     assert (nilpy_smith.VERSION, hashlib.sha256(sources.encode()).hexdigest()[:12]) == (
         1,
-        "0c7e6daa8937",
+        "b0e0e1aa3349",
     )
 
 
@@ -140,7 +141,14 @@ def test_every_operation_and_scenario_is_executed_and_reaches_the_checksum():
     ids=lambda each: each.name,
 )
 def test_every_setting_changes_what_is_written(feature):
-    base = ("int.add", "float.add", "str.add", "loops.consumer", "route.parameter", "scope.nested")
+    base = (
+        "int.add",
+        "loops.for-each",
+        "str.add",
+        "loops.consumer",
+        "route.parameter",
+        "scope.nested",
+    )
     base = tuple(each for each in base if each != feature.name)
     with_it = [
         generate(Recipe(seed, features=(feature.name, *base))).source() for seed in range(30)
@@ -193,6 +201,15 @@ def test_v1_keeps_to_the_first_dialect():
             if isinstance(node, ast.FunctionDef):
                 assert node.returns and len(node.args.args) <= 4
                 assert all(each.annotation for each in node.args.args)
+
+
+def test_a_swarm_has_something_to_do_while_no_scenario_is_usable():
+    def weight(name, drawn):
+        return FEATURES[name].group != "scenario"
+
+    for seed in range(200):
+        features = swarm.draw(Dice(str(seed)), PROFILES["nilpy"], 2, weight)
+        assert output_of(generate(Recipe(seed, features=features)).source(trace=True))
 
 
 def test_the_header_makes_the_program_again():

@@ -26,7 +26,12 @@ has_c_compiler = shutil.which("cc") and Path(sysconfig.get_path("include"), "Pyt
 
 
 def test_the_whole_pipeline_on_monty(user):
-    done = user("run", "--target", "monty", "--cases", 300, "--seed", 1, "--jobs", 1, "--json")
+    # Few generated programs diverge on Monty. It takes every object for true, one mutation away.
+    user.write(
+        "corpus/truth.py", "class A:\n    def __len__(self):\n        return 1\nprint(bool(A()))\n"
+    )
+    run = "run", "--target", "monty", "--cases", 300, "--seed", 1, "--jobs", 1
+    done = user(*run, "--corpus", "corpus", "--json")
     assert (done.code, done.json["cases"], done.json["invalid"]) == (1, 300, 0)
     assert_accounted(done.json)
     monty = locate("monty", find_target("monty"), None)

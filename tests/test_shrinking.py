@@ -115,6 +115,10 @@ print(z)
 def g(a, b):
     return a
 print(g(2, 3))
+class E:
+    def make(self):
+        return 2
+print(E().make())
 """
 
 

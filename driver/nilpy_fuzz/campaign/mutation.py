@@ -72,7 +72,7 @@ def _excerpt(oracle: Oracle, subject: Subject, dice: Dice) -> Subject | None:
         if is_call_of(each, "print") and subject.printed_by.count(each.lineno)
     ]
     for _ in range(_SLICE_ATTEMPTS if prints else 0):
-        part = oracle.observe_if_valid(slice_to(subject, dice.pick(prints)))
+        part = oracle.observe_if_valid(slice_to(subject, dice.pick(prints)), subject.cpu_for_edits)
         part = part and oracle.observe_if_valid(respell(part.program))
         if part and part.expected and len(part.program.lines) <= _MAX_MUTANT_LINES:
             return part
@@ -88,7 +88,8 @@ def mutate(oracle: Oracle, source: str, seed: int) -> Subject | None:
     mutant = oracle.observe_if_valid(apply(mutant.source, wrap(mutant.program))) or mutant
     for _ in range(dice.between(2, 5)):
         if variations := [each for each in dice.pick(_MUTATORS)(mutant) if each.edit]:
-            changed = oracle.observe_if_valid(apply(mutant.source, dice.pick(variations).edit))
+            edited = apply(mutant.source, dice.pick(variations).edit)
+            changed = oracle.observe_if_valid(edited, mutant.cpu_for_edits)
             mutant = (
                 changed
                 if changed and changed.expected and " at 0x" not in changed.expected

@@ -116,10 +116,10 @@ def shrink(common: Common, finding: str, output: Path | None) -> int:
     with common.session() as session:
 
         def watch(case: Case) -> None:
-            lines = case.source.count("\n")
-            say(f"{case.stage}: {lines} lines after {session.tally['compiles']} compiles")
             if output:
                 write_text(output, case.source)
+            lines = case.source.count("\n")
+            say(f"{case.stage}: {lines} lines after {session.tally['compiles']} compiles")
 
         shrinker = single.Shrinker(session, origin)
         shrinker.run(watch)

@@ -33,7 +33,8 @@ class Costs:
         return max(2, int(min(best, enough, self.max_lines / _TYPICAL_PROGRAM_LINES)))
 
     def compile_limit(self, lines: int) -> float:
-        return 10 + 8 * (self.fixed + lines * self.per_line)
+        """In CPU seconds. It is tight, as finding what hangs a compiler meets it many times."""
+        return 2 + 2 * self.fixed + 4 * lines * self.per_line
 
     def updated(self, tally: Counter[str]) -> "Costs":
         """Takes in what one batch of generated programs measured."""

@@ -21,6 +21,7 @@ from nilpy_fuzz.execution.toolchain import Toolchain
 _CANARY = "print(6 * 7)\n"
 _SELECTOR_CANARY = 'import sys\nif sys.argv[1] == "7":\n    print(42)\n    sys.exit(0)\nprint(0)\n'
 _FAILURES_BEFORE_DOUBT = 25
+_PATIENCE_FOR_EVIDENCE = 4
 
 
 @dataclass(frozen=True)
@@ -75,13 +76,13 @@ class Lab:
         if time.monotonic() >= self.deadline:
             raise OutOfTime
 
-    def compile(self, source: str, flags: Sequence[str]) -> Outcome | None:
+    def compile(self, source: str, flags: Sequence[str], patience: int = 1) -> Outcome | None:
         self.require_time()
         # A target that has broken down must not be mistaken for one with many bugs.
         if self._failures_in_a_row >= _FAILURES_BEFORE_DOUBT:
             self.require_health()
         self._failures_in_a_row += 1
-        limit = self.setup.costs.compile_limit(source.count("\n"))
+        limit = patience * self.setup.costs.compile_limit(source.count("\n"))
         return self.toolchain.compile(source, flags, limit)
 
     def run(self, subjects: Sequence[Subject], arguments: Sequence[str] = ()) -> Outcome:
@@ -93,8 +94,11 @@ class Lab:
         return outcome
 
     def alone(self, subject: Subject, flags: Sequence[str] = (), runs: int = 1) -> list[Outcome]:
-        """Compiles the program as it is. Gives the outcome of each run, or the one failure."""
-        failure = self.compile(subject.source, flags)
+        """Compiles the program as it is. Gives the outcome of each run, or the one failure.
+
+        Several runs are asked for when the answer is to be evidence, so the compiler gets longer.
+        """
+        failure = self.compile(subject.source, flags, _PATIENCE_FOR_EVIDENCE if runs > 1 else 1)
         outcomes = [failure or self.run([subject])]
         if not failure and outcomes[0].ending != "hang":
             outcomes += [self.run([subject]) for _ in range(runs - 1)]

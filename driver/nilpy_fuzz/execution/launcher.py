@@ -1,7 +1,6 @@
 """Runs commands and Python source within limits, through a launcher process."""
 
 import contextlib
-import math
 import os
 import pickle
 import subprocess
@@ -92,7 +91,7 @@ class Launcher:
     ) -> Finished:
         """Runs `argv`, or observes `source` if `argv` is empty; by default in an empty folder."""
         request = {"argv": list(argv), "source": source, "folder": str(folder or "")}
-        bounds = vars(limits) | {"cpu": math.ceil(limits.cpu), "wall": limits.wall}
+        bounds = vars(limits) | {"wall": limits.wall}
         reply = self._exchange(request | bounds | {"env": {**MINIMAL_ENVIRONMENT, **(env or {})}})
         own_cpu = reply.pop("own_cpu")
         self.cpu += reply["cpu"] + own_cpu - self._own_cpu

@@ -12,6 +12,7 @@ import dataclasses  # noqa: F401  Loaded once here, as many programs import it.
 import fcntl
 import glob
 import json
+import math
 import os
 import pickle
 import resource
@@ -64,11 +65,14 @@ def _become_child(
         os.dup2(pipes[1], 2)
         os.chdir(folder)
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        resource.setrlimit(resource.RLIMIT_CPU, (request["cpu"], request["cpu"] + 1))
+        seconds = math.ceil(request["cpu"])
+        resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds + 1))
         resource.setrlimit(resource.RLIMIT_AS, (request["memory"],) * 2)
         resource.setrlimit(resource.RLIMIT_FSIZE, (request["file_size"],) * 2)
         if request["argv"]:
             os.execvpe(request["argv"][0], request["argv"], {**request["env"], "TMPDIR": folder})
+        # Shrinking makes many endless loops, and RLIMIT_CPU would give each a whole second.
+        signal.setitimer(signal.ITIMER_PROF, request["cpu"])
         status = _interpret(request["source"], pipes[2])
     except BaseException as error:
         os.write(2, f"cannot start: {error}\n".encode(errors="replace"))
@@ -131,7 +135,7 @@ def _run(request: dict[str, Any], scratch: str, own: list[int]) -> dict[str, Any
         if not request["folder"]:
             shutil.rmtree(folder, ignore_errors=True)
     code, cpu = os.waitstatus_to_exitcode(status), usage.ru_utime + usage.ru_stime
-    if code == -signal.SIGXCPU or (code < 0 and cpu >= request["cpu"]):
+    if -code in (signal.SIGXCPU, signal.SIGPROF) or (code < 0 and cpu >= request["cpu"]):
         limit = limit or "cpu"
     stdout, stderr, notes = map(bytes, read.values())
     return {

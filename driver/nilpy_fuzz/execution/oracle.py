@@ -53,6 +53,11 @@ class Subject:
     def bindings(self) -> list[Binding]:
         return bindings(self.program)
 
+    @property
+    def cpu_for_edits(self) -> float:
+        """How long a program made from this one may run before it counts as endless."""
+        return 0.1 + 5 * self.cpu
+
     def seen(self, node: ast.AST) -> Seen | None:
         """None if the node never gave a value."""
         if node not in self._seen:

@@ -90,7 +90,7 @@ def without(
         else:
             source = cut_out(subject, nodes)
         keep_values = False
-        rest = oracle.observe_if_valid(sweep(source))
+        rest = oracle.observe_if_valid(sweep(source), subject.cpu_for_edits)
         if not rest:
             return None
         subject = rest

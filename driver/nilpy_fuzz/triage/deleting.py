@@ -62,8 +62,10 @@ def hoist_blocks(subject: Subject) -> Iterator[Edit]:
             text = block_text(program, block, indent)
             yield (replace_lines(program, owner, text),)
             if isinstance(owner, ast.For):
-                first = f"{indent}{program.text(owner.target)} = {program.text(owner.iter)}[0]\n"
-                yield (replace_lines(program, owner, first + text),)
+                items = [*map(program.text, getattr(owner.iter, "elts", ()))]
+                for item in (f"{program.text(owner.iter)}[0]", *items[:3]):
+                    bound = f"{indent}{program.text(owner.target)} = {item}\n"
+                    yield (replace_lines(program, owner, bound + text),)
 
 
 def idle_loops(subject: Subject) -> Iterator[Edit]:

@@ -108,7 +108,7 @@ class ExplainRound:
             if source in seen:
                 continue
             seen.add(source)
-            subject = self._judge.oracle.observe_if_valid(source, 1 + 3 * current.cpu)
+            subject = self._judge.oracle.observe_if_valid(source, current.cpu_for_edits)
             if not subject or " at 0x" in subject.expected:
                 continue
             # A neighbour with another cause would fail for that reason, and widen this trigger.

@@ -20,7 +20,11 @@ def narrowed(oracle: Oracle, subject: Subject, divergence: Divergence) -> Subjec
     if divergence.kind not in COMPILE_TIME_KINDS:
         for target in suspects(subject, divergence):
             source = slice_to(subject, target)
-            part = oracle.observe_if_valid(source) if source != subject.source else None
+            part = (
+                oracle.observe_if_valid(source, subject.cpu_for_edits)
+                if source != subject.source
+                else None
+            )
             if part and divergence.expected in part.expected.split("\n"):
                 return part
     return subject
@@ -114,7 +118,7 @@ def bold_moves(
         targets += prints[:_MAX_SLICES]
     slices = [slice_to(subject, target) for target in dict.fromkeys(targets)]
     sources += [form for each in slices for form in (each, *polished(each)[:1])]
-    if part := slices and oracle.observe_if_valid(slices[0]):
+    if part := slices and oracle.observe_if_valid(slices[0], subject.cpu_for_edits):
         sources += one_liners(part)
     if wraps:
         sources = [*map(in_main, [*sources, subject.source]), *slices[:1]]

@@ -85,7 +85,9 @@ def _target(node: ast.expr) -> str:
 
 def _annotates(node: ast.AST, program: Program) -> bool:
     holder = program.parents[node]
-    return any(getattr(holder, field, None) is node for field in ("annotation", "returns"))
+    return node in getattr(holder, "decorator_list", ()) or any(
+        getattr(holder, field, None) is node for field in ("annotation", "returns")
+    )
 
 
 def _has_star(nodes: Sequence[ast.AST]) -> bool:

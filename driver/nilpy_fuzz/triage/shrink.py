@@ -1,6 +1,7 @@
 """One round of shrinking: propose many candidates, try them together, keep the best."""
 
 import ast
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -49,9 +50,30 @@ def _behaviours(subject: Subject) -> set[tuple[str, ...]]:
             found.update((site.op, key, kind) for key in "ab" for kind in facts.get(key, ()))
         if site.op == "print()" and (shown := site.operands[:1]) and shown[0]:
             seen = subject.seen(shown[0])
-            if seen and (not seen.literal or "set" in seen.types | seen.holds):
+            if seen and (None in seen.literals or "set" in seen.types | seen.holds):
                 found.update(("prints", kind) for kind in seen.types)
     return found
+
+
+def _wrong_words(divergence: Divergence) -> set[str]:
+    wanted, got = (
+        {*re.findall(r"[\w.-]+", each)} for each in (divergence.expected, divergence.actual)
+    )
+    return wanted ^ got
+
+
+def _strays(failing: Sequence[tuple[Subject, Divergence]], symptom: Divergence) -> list[Subject]:
+    """Candidates that go wrong in other words than before, and in another part of the program.
+
+    The smallest candidate that still shows the same words says which part is meant.
+    """
+    words = _wrong_words(symptom) if symptom.kind == "wrong-output" else set()
+    for at, (anchor, divergence) in enumerate(failing):
+        if words and _wrong_words(divergence) == words:
+            meant = _behaviours(anchor)
+            smaller = ((each, _behaviours(each)) for each, _ in failing[:at])
+            return [each for each, does in smaller if meant and not (does and does <= meant)]
+    return []
 
 
 def _overlap(edit: Edit, others: Edit) -> bool:
@@ -102,11 +124,13 @@ class ShrinkRound:
             line.strip() in self.case.refused_lines for line in source.split("\n")
         ):
             return None
-        subject = self._judge.oracle.observe_if_valid(source, 1 + 3 * self.current.cpu)
+        subject = self._judge.oracle.observe_if_valid(source, self.current.cpu_for_edits)
         is_fit = (
             subject
             and size(subject.program) < self._size
-            and (subject.expected or self.case.divergence.kind != "wrong-output")
+            and (
+                "print" in source or subject.expected or self.case.divergence.kind != "wrong-output"
+            )
             and " at 0x" not in subject.expected
             and _behaviours(subject) <= self._behaviours
             and not any(map(self._is_brought_in, present(self._judge.causes, subject)))
@@ -167,15 +191,13 @@ class ShrinkRound:
                 if outcome.ending == "success" and not divergence:
                     passing.append(subject.source)
                 elif divergence:
-                    origin = Origin(
-                        subject.source,
-                        subject.expected,
-                        outcome.stdout,
-                        case.flags,
-                        "met while shrinking",
-                    )
-                    others.append(Case(origin, subject.source, divergence))
+                    others.append(self._offshoot(subject, outcome, divergence))
                     refused += refused_line(subject, outcome, self.current)
+        strays = _strays([each for each in failing if each[0] is not self.current], case.divergence)
+        for subject, divergence in failing:
+            if subject in strays and (outcome := outcomes[self.subjects.index(subject)]):
+                others.append(self._offshoot(subject, outcome, divergence))
+        failing = [each for each in failing if each[0] not in strays]
         case = replace(
             case, tried=tuple(self._skipped), refused_lines=(*case.refused_lines, *refused)
         )
@@ -194,6 +216,10 @@ class ShrinkRound:
             guesses=() if is_minimal else self._merges([subject for subject, _ in failing]),
             passing=tuple(passing[-_MAX_PASSING:]) if is_minimal else (),
         ), others[:1]
+
+    def _offshoot(self, subject: Subject, outcome: Outcome, divergence: Divergence) -> Case:
+        evidence = subject.source, subject.expected, outcome.stdout, self.case.flags
+        return Case(Origin(*evidence, "met while shrinking"), subject.source, divergence)
 
     def _covered_all(self, outcomes: Sequence[Outcome | None]) -> bool:
         """Whether every move from the base was tried, or was passed by the compiler on its way."""

@@ -97,6 +97,8 @@ class _Reader:
         for letter, operand in zip(OPERANDS, shape.operands, strict=False):
             if operand:
                 facts |= self._operand(letter, operand)
+        if "b.value" in facts:
+            facts["either.value"] = (*facts.get("a.value", ()), *facts["b.value"])
         return Site(node, shape.op, facts, frozenset(marks), tuple(shape.operands))
 
     def _setting(self, node: ast.AST, shape: Shape) -> dict[str, object]:

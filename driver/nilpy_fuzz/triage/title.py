@@ -132,9 +132,12 @@ def _phrase(site: Site, pattern: Pattern) -> str:
     words += ["and its kin"] * (len(others) > 1)
     if operands := [text for letter in "abc" if (text := _operand(site, pattern, letter))]:
         words.append(f"{_PREPOSITIONS.get(site.op, 'on')} {' and '.join(operands)}".strip())
-    for key in (each.key for each in pattern.conditions if each.key in site.facts):
+    conditions = {each.key: each for each in pattern.conditions if each.key in site.facts}
+    for key in conditions:
         if key == "keywords" and _first(site, key) != "yes":
             words.append(f"with `{_first(site, key)}=`")
+        elif key == "either.value":
+            words.append(f"with one {min(conditions[key].values)}")
         elif key == "scope":
             words.append(_SETTINGS.get(_first(site, key), ""))
         elif key in site.marks:
@@ -171,7 +174,7 @@ def _leading(trigger: Trigger, sites: Sites) -> Iterable[tuple[Site, Pattern]]:
 
 def title(trigger: Trigger, sites: Sites, divergence: Divergence) -> str:
     phrases = dict.fromkeys(_phrase(*pair) for pair in _leading(trigger, sites))
-    text = ", with ".join(phrases) or "a program"
+    text = re.sub(r"\ba (?=[aeio])", "an ", ", with ".join(phrases) or "a program")
     return f"{text[0].upper()}{text[1:]}{',' * (len(phrases) > 1)} {_symptom(divergence)}"
 
 

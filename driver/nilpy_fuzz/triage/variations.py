@@ -79,9 +79,16 @@ class Variation:
 def _operands(subject: Subject) -> Iterator[ast.expr]:
     main = main_function(subject.program)
     editable = set(value_nodes(subject.program))
-    for site in sites_of(subject).all:
+    sites = sites_of(subject).all
+    # In a program that only moves a value along, the moving is what goes wrong.
+    only_moves = all(site.is_plumbing or site.op in ("def", "call") for site in sites)
+    for site in sites:
         is_carrier = site.op == "index" and isinstance(site.operands[0], ast.List)
-        if not site.is_plumbing and not is_carrier and site.op not in ("class", "literal"):
+        if (
+            (only_moves or not site.is_plumbing)
+            and not is_carrier
+            and site.op not in ("class", "literal")
+        ):
             for node in site.operands:
                 is_main = main and getattr(node, "id", None) == main.name
                 if node in editable and node and subject.seen(node) and not is_main:
@@ -114,6 +121,16 @@ def other_values(subject: Subject) -> Iterator[Variation]:
             yield Variation(
                 f"{_short(program, node)} -> `{text}`", (substitute(program, node, text),)
             )
+
+
+def other_signs(subject: Subject) -> Iterator[Variation]:
+    """Tells a fault with one negative operand from a fault with either."""
+    numbers = [node for node, kind in _literals(subject) if kind in ("int", "float")]
+    texts = [*map(subject.program.text, numbers)]
+    if texts[1:] and any(text.startswith("-") for text in texts):
+        negated = (f"-{text}".removeprefix("--") for text in texts)
+        edit = (substitute(subject.program, *pair) for pair in zip(numbers, negated, strict=True))
+        yield Variation("every number negated", tuple(edit))
 
 
 def other_types(subject: Subject) -> Iterator[Variation]:
@@ -335,6 +352,7 @@ VARIATIONS: list[Callable[[Subject], Iterator[Variation]]] = [
     other_annotations,
     other_mutations,
     other_types,
+    other_signs,
     other_values,
     other_uses,
 ]
