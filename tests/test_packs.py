@@ -112,6 +112,15 @@ def test_a_compiler_crash_is_found_by_halving(tmp_path):
     lab.close()
 
 
+def test_halving_tries_the_likeliest_first(tmp_path):
+    lab = picky(tmp_path, "'while' in text", "os.abort()")
+    subjects = [lab.oracle.observe(each) for each in (*good(40), REFUSED, *good(23))]
+    outcomes = try_all(lab, subjects, risks=[*[1] * 40, 100, *[1] * 23])
+    assert [at for at, each in enumerate(outcomes) if each.ending != "success"] == [40]
+    assert lab.tally["compiles"] == 3
+    lab.close()
+
+
 @pytest.mark.parametrize("message", ["data ptr fixup overflow", "something with no telling words"])
 def test_a_table_that_overflows_is_counted_and_blames_nobody(tmp_path, message):
     lab = picky(tmp_path, "text.count('print') > 50", repr(f"pascal26:1: error: {message}"))

@@ -14,12 +14,13 @@ from nilpy_smith import FEATURES, PROFILES, Recipe, swarm
 from nilpy_smith.dice import Dice
 from nilpy_smith.operations import OPERATIONS
 from nilpy_smith.routes import can_carry
-from nilpy_smith.template import SCENARIOS
 from nilpy_smith.uses import Cell
 
 COVERAGE_FILE = "coverage.json"
 Pair = tuple[str, str]
 _STEPS = 4
+_RISKS = {"operation": 0.0003, "scenario": 0.004, "name": 0.01}
+_RISK_OF_RARE = 0.3
 
 
 def cell_key(cell: Cell) -> str:
@@ -82,10 +83,21 @@ class Steering:
             return 1 / (1 + self._reached[pair])
         return 300 / (1 + self._asked[pair]) ** 3
 
+    def _refusal_rate(self, name: str) -> float:
+        return self._learnt.refusals.get(name, 0) / (self._learnt.attempts.get(name, 0) + 10)
+
     def _caution(self, name: str) -> float:
         """Each refusal costs a compile, so features that often bring one are drawn less."""
-        rate = self._learnt.refusals.get(name, 0) / (self._learnt.attempts.get(name, 0) + 10)
-        return (0.1 if FEATURES[name].is_rare else 1) / (1 + (rate * 40) ** 2)
+        return (0.1 if FEATURES[name].is_rare else 1) / (1 + (self._refusal_rate(name) * 40) ** 2)
+
+    def risk(self, recipe: Recipe) -> float:
+        """Roughly, the chance that the compiler refuses it."""
+        features = [FEATURES[name] for name in recipe.features]
+        return sum(
+            _RISK_OF_RARE if each.is_rare else _RISKS[each.group] + self._refusal_rate(each.name)
+            for each in features
+            if each.group in _RISKS
+        )
 
     def recipes(self, seeds: Sequence[int], usable: frozenset[str]) -> list[Recipe]:
         base = {name: self._caution(name) for name in usable}
@@ -96,8 +108,8 @@ class Steering:
         for route in usable.intersection(wants):
             base[route] *= sum(wants[route].values()) + 1
         recipes = [self._recipe(seed, base, wants) for seed in seeds]
-        # Scenarios are refused more often, and a compile that is refused early costs less.
-        return sorted(recipes, key=lambda each: -sum(name in SCENARIOS for name in each.features))
+        # A compile that is refused early costs less.
+        return sorted(recipes, key=self.risk, reverse=True)
 
     @property
     def is_saturated(self) -> bool:

@@ -1,7 +1,7 @@
 """One batch of a campaign: make programs, dodge what is known, run them, sort what diverges."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from nilpy_fuzz.campaign.coverage import cell_key
@@ -22,6 +22,7 @@ from nilpy_smith import VERSION, Generated, Recipe, generate
 from nilpy_smith.dice import Dice
 
 _SECOND_LOOK_SHARE = 0.5
+_USUAL_RISK = 0.01
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Batch:
     orders: tuple[Order, ...]
     flags: tuple[str, ...] = ()
     dodges: bool = True
+    risks: Mapping[Order, float] = field(default_factory=dict)
 
 
 @dataclass
@@ -168,7 +170,8 @@ class _Fuzzer:
                 if not entry_call(subjects[later].program)
             ]
 
-        outcomes = try_all(self._judge.lab, subjects, self._batch.flags, settle=settle)
+        risks = [self._batch.risks.get(each.order, _USUAL_RISK) for each in entrants]
+        outcomes = try_all(self._judge.lab, subjects, self._batch.flags, settle=settle, risks=risks)
         baseline = self._judge.baseline
         controls = try_all(baseline, subjects, self._batch.flags) if baseline else outcomes
         ran = zip(subjects, outcomes, strict=True)

@@ -21,7 +21,7 @@ from nilpy_fuzz.ledger.store import Ledger
 from nilpy_fuzz.triage.case import Case, Origin, digest
 from nilpy_fuzz.triage.catalogue import CORPUS
 from nilpy_fuzz.triage.focus import traits
-from nilpy_smith import FEATURES, generate
+from nilpy_smith import FEATURES, Recipe, generate
 from nilpy_smith.dice import Dice
 
 # Triage is the bottleneck, so fuzzing gets the larger share only while it breaks new ground.
@@ -233,7 +233,11 @@ class Campaign:
         self._running[purpose] += 1
         levels = self.session.setup.target.levels
         rotation = [each for level in levels for each in ((), (), (level,))] or [()]
-        batch = Batch(tuple(orders), rotation[self._batches % len(rotation)], self.plan.dodges)
+        flags = rotation[self._batches % len(rotation)]
+        risks: dict[Order, float] = {
+            each: self._steering.risk(each) for each in orders if isinstance(each, Recipe)
+        }
+        batch = Batch(tuple(orders), flags, self.plan.dodges, risks)
         self._batches += 1
         done = partial(self._absorb, purpose, batch, count)
         return Job(purpose, fuzz, (batch,), done, self.desk.causes())

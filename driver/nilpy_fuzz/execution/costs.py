@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 _CHEAP_SECONDS = 0.25
-_TYPICAL_PROGRAM_LINES = 33
+_TYPICAL_PROGRAM_LINES = 36
 _LEARNING_RATE = 0.2
 
 
@@ -16,7 +16,7 @@ class Costs:
     per_line: float = 0.001
     spoil_rate: float = 0.01
     """The share of programs that spoil their pack."""
-    max_lines: int = 6000
+    max_lines: int = 4500
     selectable: bool = False
     """Whether compiled programs can read `sys.argv` and call `sys.exit`."""
 
@@ -45,7 +45,10 @@ class Costs:
         costs = self
         if lines := tally["packed_lines"]:
             beyond_fixed = tally["packed_ms"] / 1000 - tally["packs"] * self.fixed
-            costs = replace(costs, per_line=max(beyond_fixed / lines, self.per_line / 4, 1e-4))
+            # In a small pack the lines' cost is lost in the noise of the fixed one.
+            weight = min(1, lines / tally["packs"] / Costs.max_lines)
+            measured = max(beyond_fixed / lines, 1e-4)
+            costs = replace(costs, per_line=self.per_line + weight * (measured - self.per_line))
         if tally["tried"] > 1:
             rate = tally["spoilers"] / tally["tried"]
             costs = replace(costs, spoil_rate=toward(self.spoil_rate, rate))

@@ -4,8 +4,10 @@ A pack is an optimisation, never evidence: only an outcome marked `alone` may be
 """
 
 import math
+from bisect import bisect
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 from nilpy_fuzz.execution.lab import Lab, OutOfTime
 from nilpy_fuzz.execution.oracle import Subject
@@ -30,9 +32,14 @@ def try_all(
     *,
     settle: Settle | None = None,
     max_compiles: float = math.inf,
+    risks: Sequence[float] = (),
 ) -> list[Outcome | None]:
-    """An outcome is None where it was not needed, or the compiles or the time ran out."""
+    """An outcome is None where it was not needed, or the compiles or the time ran out.
+
+    `risks` says how likely each is to spoil a pack, so that halving can try the likeliest first.
+    """
     trials = _Trials(lab, subjects, flags, settle)
+    trials.risks = risks or trials.risks
     last_compile = lab.tally["compiles"] + max_compiles
     try:
         while trials.waiting and lab.tally["compiles"] < last_compile:
@@ -51,6 +58,7 @@ class _Trials:
         self._flags = flags
         self._settle = settle
         self.outcomes: list[Outcome | None] = [None] * len(subjects)
+        self.risks: Sequence[float] = [1] * len(subjects)
         self.waiting = set(range(len(subjects)))
         self._max_lines = lab.setup.costs.max_lines
         self._members = self._packable() if lab.setup.pack_size > 1 and subjects[1:] else {}
@@ -103,7 +111,9 @@ class _Trials:
             if self._try_alone(spoilt[0]).ending == "success":
                 self._lab.tally.update(["tolerated.capacity", "overflows"])
         elif spoilt:
-            half = len(spoilt) // 2
+            spoilt.sort(key=lambda number: -self.risks[number])
+            sums = [*accumulate(self.risks[number] for number in spoilt)]
+            half = max(1, bisect(sums, sums[-1] / 2))
             if self._try(spoilt[:half]):
                 self._spoilt = spoilt[half:]
         else:
@@ -134,7 +144,7 @@ class _Trials:
 
     def _isolate(self, group: list[int], pack: Pack, failure: Outcome) -> None:
         if failure.is_tolerated:
-            self._max_lines = len(pack.origins) // 3
+            self._max_lines = len(pack.origins) // 2
             self._lab.tally[f"tolerated.{failure.ending}"] += 1
             self._lab.tally["overflows"] += failure.ending == "capacity"
             return
