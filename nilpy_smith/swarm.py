@@ -43,10 +43,9 @@ def draw(
     add("iterable", 1)
     scenario_share = dice.pick(_SCENARIO_SHARES)
     scenarios = sum(dice.chance(scenario_share) for _ in range(size))
-    add("operation", size - scenarios)
+    before = len(drawn)
     add("scenario", scenarios)
-    if not any(FEATURES[name].group in ("operation", "scenario") for name in drawn):
-        add("operation", size)
+    add("operation", size - (len(drawn) - before))
     kinds = [kind for name in drawn if name in OPERATIONS for kind in OPERATIONS[name].operands]
     fitting = {name for kind in kinds or ["int", "str"] for name in KINDS[kind].extremes}
     add("value", dice.chance(_BOUNDARY_SHARE), lambda value: value.name in fitting)

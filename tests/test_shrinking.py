@@ -2,13 +2,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nilpy_fuzz.execution.outcome import compare
-from nilpy_fuzz.execution.program import apply
+from nilpy_fuzz.execution.outcome import Divergence, compare
+from nilpy_fuzz.execution.program import Program, apply
 from nilpy_fuzz.triage.advance import advance
+from nilpy_fuzz.triage.awkward import awkward_forms
 from nilpy_fuzz.triage.case import Case, Origin
+from nilpy_fuzz.triage.explain import ExplainRound
 from nilpy_fuzz.triage.judge import Judge
 from nilpy_fuzz.triage.passes import PASSES, moves
 from nilpy_fuzz.triage.polish import size
+from nilpy_fuzz.triage.shrink import ShrinkRound
 from nilpy_fuzz.triage.slicing import cut_out, slice_to
 from nilpy_smith import Recipe, generate
 
@@ -75,6 +78,16 @@ def test_a_shrink_does_not_slip_to_a_commoner_bug(planted_lab):
     lab = planted_lab("remainder_sign", "true_as_1")
     source = "flag = 5 > 2\nrest = -7 % 3\nprint(rest, not flag)\n"
     assert "%" in shrunk(lab, source)[-1].source
+
+
+def test_no_candidate_takes_a_form_that_would_spoil_its_pack(planted_lab):
+    lab = planted_lab("list_copied")
+    subject = lab.oracle.observe("a = [[1]]\nb = a\nb[0] = 'a'.upper()\nprint(a)\n")
+    case = Case(Origin("", "", ""), subject.source, Divergence("wrong-output"), "shrink")
+    for make_round in (ShrinkRound, ExplainRound):
+        subjects = make_round(Judge(lab, None, ()), case, subject).subjects
+        assert subjects and not any(awkward_forms(each.program) for each in subjects)
+    assert len(awkward_forms(Program("x\n[x][0].p = 'a'.upper\n"))) == 3
 
 
 def test_no_single_move_still_fails_at_the_end(planted_lab):

@@ -18,7 +18,8 @@ from nilpy_smith.uses import Cell
 
 COVERAGE_FILE = "coverage.json"
 Pair = tuple[str, str]
-_STEPS = 4
+_STEPS, _SWEEP_STEPS = 4, 7
+_SWEEP_SHARE = 0.5
 _RISKS = {"operation": 0.0003, "scenario": 0.004, "name": 0.01}
 _RISK_OF_RARE = 0.3
 
@@ -107,7 +108,8 @@ class Steering:
                 wants[route][operation] = self._want((operation, route))
         for route in usable.intersection(wants):
             base[route] *= sum(wants[route].values()) + 1
-        recipes = [self._recipe(seed, base, wants) for seed in seeds]
+        sweep_share = 0 if self.is_saturated else _SWEEP_SHARE
+        recipes = [self._recipe(seed, base, wants, sweep_share) for seed in seeds]
         # A compile that is refused early costs less.
         return sorted(recipes, key=self.risk, reverse=True)
 
@@ -120,16 +122,27 @@ class Steering:
         ) > 0.95 * len(pairs)
 
     def _recipe(
-        self, seed: int, base: Mapping[str, float], wants: dict[str, dict[str, float]]
+        self,
+        seed: int,
+        base: Mapping[str, float],
+        wants: dict[str, dict[str, float]],
+        sweep_share: float,
     ) -> Recipe:
+        dice = Dice(f"steering {seed}")
+        # Operations alone are seldom refused, so they reach new pairs at the least cost.
+        is_sweep = dice.chance(sweep_share)
+
         def weight(name: str, drawn: Sequence[str]) -> float:
+            if is_sweep and FEATURES[name].group == "scenario":
+                return 0
             if drawn and FEATURES[name].group == "operation" and drawn[0] in wants:
                 return base.get(name, 0) * wants[drawn[0]].get(name, 0.01)
             return base.get(name, 0)
 
-        features = swarm.draw(Dice(f"steering {seed}"), PROFILES[self._profile], _STEPS, weight)
+        size = _SWEEP_STEPS if is_sweep else _STEPS
+        features = swarm.draw(dice, PROFILES[self._profile], size, weight)
         for name in features:
             if name in wants.get(features[0], ()):
                 self._asked[name, features[0]] += 1
                 wants[features[0]][name] = self._want((name, features[0]))
-        return Recipe(seed, self._profile, _STEPS, features)
+        return Recipe(seed, self._profile, size, features)

@@ -125,6 +125,16 @@ class Desk:
             self.experience.add(seen)
         return chosen
 
+    def _start_costliest_refusal(self) -> list[Case]:
+        """One with the diagnostic that has spoilt most packs."""
+        spoilt = Counter(
+            each.divergence.signature for each in self._waiting(begun=False) if _is_refusal(each)
+        )
+        worst = max(spoilt.values(), default=0)
+        return self._start(
+            1, lambda case: _is_refusal(case) and spoilt[case.divergence.signature] == worst
+        )
+
     def _choose(self) -> list[Case]:
         """Finishes what is begun before starting more, but fills each pack."""
         begun = self._waiting(begun=True)
@@ -135,9 +145,7 @@ class Desk:
         if tally["refusals.cpu_ms"] < _REFUSAL_SHARE * tally["triage.cpu_ms"] and not any(
             self.cases[key].divergence.kind in COMPILE_TIME_KINDS for key in self._busy
         ):
-            refusals = [each for each in begun if _is_refusal(each)][:1] or self._start(
-                1, _is_refusal
-            )
+            refusals = [*filter(_is_refusal, begun)][:1] or self._start_costliest_refusal()
             if refusals:
                 return refusals
         first = (

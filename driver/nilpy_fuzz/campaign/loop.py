@@ -25,7 +25,7 @@ from nilpy_smith import FEATURES, Recipe, generate
 from nilpy_smith.dice import Dice
 
 # Triage is the bottleneck, so fuzzing gets the larger share only while it breaks new ground.
-_FUZZ_SHARE_EXPLORING, _FUZZ_SHARE_LATER = 0.55, 0.2
+_FUZZ_SHARE_EXPLORING, _FUZZ_SHARE_LATER = 0.5, 0.2
 _RARE_PROBE_SHARE = 0.12
 _CASES_WORTH_RARE_PROBES = 500
 _INTAKE_SHARE = 0.15

@@ -13,6 +13,7 @@ from nilpy_fuzz.execution.oracle import Invalid, Oracle, Subject
 from nilpy_fuzz.execution.outcome import compare
 from nilpy_fuzz.execution.program import Splice, apply, is_call_of, read_source
 from nilpy_fuzz.execution.trials import try_all
+from nilpy_fuzz.triage.awkward import awkward_forms
 from nilpy_fuzz.triage.case import digest
 from nilpy_fuzz.triage.judge import Judge
 from nilpy_fuzz.triage.polish import respell
@@ -90,11 +91,9 @@ def mutate(oracle: Oracle, source: str, seed: int) -> Subject | None:
         if variations := [each for each in dice.pick(_MUTATORS)(mutant) if each.edit]:
             edited = apply(mutant.source, dice.pick(variations).edit)
             changed = oracle.observe_if_valid(edited, mutant.cpu_for_edits)
-            mutant = (
-                changed
-                if changed and changed.expected and " at 0x" not in changed.expected
-                else mutant
-            )
+            prints_values = changed and changed.expected and " at 0x" not in changed.expected
+            if changed and prints_values and not awkward_forms(changed.program):
+                mutant = changed
     return mutant
 
 

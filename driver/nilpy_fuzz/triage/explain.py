@@ -10,6 +10,7 @@ from itertools import chain, islice, zip_longest
 from nilpy_fuzz.execution.oracle import Oracle, Subject
 from nilpy_fuzz.execution.outcome import COMPILE_TIME_KINDS, Divergence, Outcome, compare
 from nilpy_fuzz.execution.program import Edit, apply
+from nilpy_fuzz.triage.awkward import awkward_forms
 from nilpy_fuzz.triage.case import Case, Explanation, Row
 from nilpy_fuzz.triage.causes import present
 from nilpy_fuzz.triage.judge import Judge
@@ -110,6 +111,8 @@ class ExplainRound:
             seen.add(source)
             subject = self._judge.oracle.observe_if_valid(source, current.cpu_for_edits)
             if not subject or " at 0x" in subject.expected:
+                continue
+            if awkward_forms(subject.program) - awkward_forms(current.program):
                 continue
             # A neighbour with another cause would fail for that reason, and widen this trigger.
             if all(each in known or each.is_wide for each in present(self._judge.causes, subject)):

@@ -225,6 +225,11 @@ def _statement(node: ast.stmt, program: Program) -> Shape | None:
             marks: dict[str, object] = {
                 "chained": len(targets) > 1,
                 "star": _has_star(parts),
+                "into": [
+                    _target(each)
+                    for each in parts
+                    if isinstance(each, ast.Attribute | ast.Subscript)
+                ],
                 "bracketed": any(
                     isinstance(each, ast.Tuple | ast.List) and _is_bracketed(each, program)
                     for each in (*targets, *parts)

@@ -1,11 +1,8 @@
 """One round of shrinking: propose many candidates, try them together, keep the best."""
 
-import ast
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from nilpy_fuzz.execution.naming import BUILTINS
 from nilpy_fuzz.execution.oracle import Subject
 from nilpy_fuzz.execution.outcome import COMPILE_TIME_KINDS, Divergence, Outcome, compare
 from nilpy_fuzz.execution.program import Edit, Program, apply
@@ -17,6 +14,7 @@ from nilpy_fuzz.triage.passes import moves
 from nilpy_fuzz.triage.polish import polished, size
 from nilpy_fuzz.triage.sites import sites_of
 from nilpy_fuzz.triage.slicing import sweep
+from nilpy_fuzz.triage.slipping import behaviours, strays
 from nilpy_fuzz.triage.trigger import parse_trigger
 
 _MAX_CANDIDATES = 70
@@ -26,54 +24,6 @@ _MAX_ORACLE_RUNS = 250
 _MAX_PASSING = 25
 _MAX_ROUNDS = 40
 _MAX_ROUNDS_ALONE = 12
-_FREE_OPS = frozenset({"index", "def", "class", "return", "call", "method-call", "name", "assign"})
-
-
-def _behaviours(subject: Subject) -> set[tuple[str, ...]]:
-    """The operations that a program does, by operand type. A shrink may drop them, never add.
-
-    Something new is how a shrink slips to another bug: cut a body down to `pass`, and the function
-    returns None, which it never did before.
-    """
-    # CPython does not mind a name that nothing binds, so long as it is never reached.
-    bound = BUILTINS | {each.name for each in subject.bindings}
-    names = (node.id for node in subject.program.nodes if isinstance(node, ast.Name))
-    found: set[tuple[str, ...]] = {("unbound", name) for name in names if name not in bound}
-    for site in sites_of(subject).all:
-        facts = site.facts
-        if "use" in facts:
-            found.update(
-                (site.op, "gives", kind) for kind in {"none", "method"} & {*facts.get("type", ())}
-            )
-        if not site.is_plumbing and site.op not in _FREE_OPS:
-            found.add((site.op, "ran" if "type" in facts or "a" in facts else "did not run"))
-            found.update((site.op, key, kind) for key in "ab" for kind in facts.get(key, ()))
-        if site.op == "print()" and (shown := site.operands[:1]) and shown[0]:
-            seen = subject.seen(shown[0])
-            if seen and (None in seen.literals or "set" in seen.types | seen.holds):
-                found.update(("prints", kind) for kind in seen.types)
-    return found
-
-
-def _wrong_words(divergence: Divergence) -> set[str]:
-    wanted, got = (
-        {*re.findall(r"[\w.-]+", each)} for each in (divergence.expected, divergence.actual)
-    )
-    return wanted ^ got
-
-
-def _strays(failing: Sequence[tuple[Subject, Divergence]], symptom: Divergence) -> list[Subject]:
-    """Candidates that go wrong in other words than before, and in another part of the program.
-
-    The smallest candidate that still shows the same words says which part is meant.
-    """
-    words = _wrong_words(symptom) if symptom.kind == "wrong-output" else set()
-    for at, (anchor, divergence) in enumerate(failing):
-        if words and _wrong_words(divergence) == words:
-            meant = _behaviours(anchor)
-            smaller = ((each, _behaviours(each)) for each, _ in failing[:at])
-            return [each for each, does in smaller if meant and not (does and does <= meant)]
-    return []
 
 
 def _overlap(edit: Edit, others: Edit) -> bool:
@@ -98,7 +48,7 @@ class ShrinkRound:
         self.case = case
         self.current = current
         self._size = size(current.program)
-        self._behaviours = _behaviours(current)
+        self._behaviours = behaviours(current)
         self._behaviours |= {(op.rstrip("="), *rest) for op, *rest in self._behaviours}
         self._causes = present(judge.causes, current)
         self._skipped = set(case.tried)
@@ -132,7 +82,7 @@ class ShrinkRound:
                 "print" in source or subject.expected or self.case.divergence.kind != "wrong-output"
             )
             and " at 0x" not in subject.expected
-            and _behaviours(subject) <= self._behaviours
+            and behaviours(subject) <= self._behaviours
             and not any(map(self._is_brought_in, present(self._judge.causes, subject)))
         )
         if not is_fit:
@@ -193,11 +143,11 @@ class ShrinkRound:
                 elif divergence:
                     others.append(self._offshoot(subject, outcome, divergence))
                     refused += refused_line(subject, outcome, self.current)
-        strays = _strays([each for each in failing if each[0] is not self.current], case.divergence)
+        astray = strays([each for each in failing if each[0] is not self.current], case.divergence)
         for subject, divergence in failing:
-            if subject in strays and (outcome := outcomes[self.subjects.index(subject)]):
+            if subject in astray and (outcome := outcomes[self.subjects.index(subject)]):
                 others.append(self._offshoot(subject, outcome, divergence))
-        failing = [each for each in failing if each[0] not in strays]
+        failing = [each for each in failing if each[0] not in astray]
         case = replace(
             case, tried=tuple(self._skipped), refused_lines=(*case.refused_lines, *refused)
         )

@@ -66,8 +66,9 @@ def print_parts(subject: Subject) -> Iterator[Edit]:
             if node in editable and not is_literal(node) and not is_call_of(node, "print"):
                 if literal_for(subject, node):
                     yield (program.replace(statement, f"print({program.text(node)})"),)
-                elif subject.seen(node) and not isinstance(node, ast.Name):
-                    yield (program.replace(statement, program.text(node)),)
+                elif subject.seen(node):
+                    holder = f"{fresh_name(program, 'x')} = " * (not isinstance(node, ast.Call))
+                    yield (program.replace(statement, holder + program.text(node)),)
 
 
 def simplify_literals(subject: Subject) -> Iterator[Edit]:

@@ -70,6 +70,7 @@ _MARKS = {
 }
 _VALUED_MARKS = {
     "target": "to a {}",
+    "into": "into a {}",
     "namesake": "named like a global {}",
     "rebinds": "that rebinds a {}",
     "shadows": "that shadows a {}",
@@ -93,6 +94,10 @@ _UNTYPED_ROUTES = frozenset({"element", "parameter", "loop-variable", "unpacked"
 
 def _first(site: Site, key: str) -> str:
     return min(site.facts.get(key, ("",)))
+
+
+def _unpacks(site: Site) -> bool:
+    return site.op == "assign" and "tuple" in site.facts.get("target", ())
 
 
 def _noun(op: str) -> str:
@@ -121,6 +126,8 @@ def _phrase(site: Site, pattern: Pattern) -> str:
     others = sorted(pattern.ops - {site.op})
     if name and site.op == "def":
         words = [f"`{name}`"]
+    elif _unpacks(site):
+        words = ["unpacking"]
     elif site.op == "builtin":
         words = [f"`{name}` as a value"]
     elif site.op == "name":
@@ -140,7 +147,7 @@ def _phrase(site: Site, pattern: Pattern) -> str:
             words.append(f"with one {min(conditions[key].values)}")
         elif key == "scope":
             words.append(_SETTINGS.get(_first(site, key), ""))
-        elif key in site.marks:
+        elif key in site.marks and not (key == "target" and _unpacks(site)):
             words.append(_MARKS.get(key) or _VALUED_MARKS.get(key, "").format(_first(site, key)))
     return " ".join(filter(None, words))
 
@@ -169,7 +176,7 @@ def _leading(trigger: Trigger, sites: Sites) -> Iterable[tuple[Site, Pattern]]:
     found = [
         (site, pattern) for pattern in trigger.patterns for site in [*pattern.find(sites)][-1:]
     ]
-    return ([pair for pair in found if prominence(pair[1])] or found)[:2]
+    return ([pair for pair in found if prominence(pair[1]) or _unpacks(pair[0])] or found)[:2]
 
 
 def title(trigger: Trigger, sites: Sites, divergence: Divergence) -> str:

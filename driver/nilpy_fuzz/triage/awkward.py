@@ -1,0 +1,31 @@
+"""Forms that people seldom write and pxx refuses. Triage brings in none: each costs a compile."""
+
+import ast
+
+from nilpy_fuzz.execution.program import Program
+
+
+def _root(node: ast.expr) -> ast.expr:
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        node = node.value
+    return node
+
+
+def awkward_forms(program: Program) -> set[str]:
+    found = set()
+    for node in program.nodes:
+        match node:
+            case ast.Expr(value=value):
+                if not isinstance(value, ast.Call | ast.Constant | ast.Yield):
+                    found.add("a value as a statement")
+            case (
+                ast.Attribute(ctx=ast.Store() | ast.Del())
+                | ast.Subscript(ctx=ast.Store() | ast.Del())
+            ):
+                is_named = isinstance(root := _root(node), ast.Name)
+                if not is_named or program.start(root) > program.start(node):
+                    found.add("a store into a temporary")
+            case ast.Attribute(value=ast.Constant()):
+                if getattr(program.parents[node], "func", None) is not node:
+                    found.add("a literal's method as a value")
+    return found
