@@ -26,6 +26,7 @@ from nilpy_smith.dice import Dice
 
 # Triage is the bottleneck, so fuzzing gets the larger share only while it breaks new ground.
 _FUZZ_SHARE_EXPLORING, _FUZZ_SHARE_LATER = 0.5, 0.2
+_MAX_SECONDS_EXPLORING = 600
 _RARE_PROBE_SHARE = 0.12
 _CASES_WORTH_RARE_PROBES = 500
 _INTAKE_SHARE = 0.15
@@ -146,7 +147,11 @@ class Campaign:
         if not corpus.running and self._share("corpus") < _INTAKE_SHARE:
             yield corpus.next_job
         is_ending = session.seconds_left < 5 * session.setup.costs.fixed + 1
-        is_exploring = not self.plan.corpus and not self._steering.is_saturated
+        is_exploring = (
+            not self.plan.corpus
+            and not self._steering.is_saturated
+            and session.tally["fuzz.cpu_ms"] < 1000 * _MAX_SECONDS_EXPLORING
+        )
         share = _FUZZ_SHARE_EXPLORING if is_exploring else _FUZZ_SHARE_LATER
         made = self._share("fuzz", "mutation")
         # A batch is counted at what it will cost, so that a short run is not swamped by one.
