@@ -120,16 +120,34 @@ def override_ignored(node, around):
         node.body.append(ast.Pass())
 
 
+def is_untyped_parameter(node, around):
+    functions = [each for each in around if isinstance(each, ast.FunctionDef)][-1:]
+    untyped = {each.arg for owner in functions for each in owner.args.args if not each.annotation}
+    return getattr(node, "id", None) in untyped - {"self"}
+
+
+def is_untyped(node, around):
+    return isinstance(node, ast.Subscript) or is_untyped_parameter(node, around)
+
+
 def unannotated_parameter(node, around):
-    functions = [each for each in around if isinstance(each, ast.FunctionDef)]
-    if calls(node, "len") and functions and node.args:
-        untyped = {each.arg for each in functions[-1].args.args if not each.annotation} - {"self"}
-        if getattr(node.args[0], "id", None) in untyped:
-            return ast.BinOp(node, ast.Add(), ast.Constant(1))
+    if calls(node, "len") and node.args and is_untyped_parameter(node.args[0], around):
+        return ast.BinOp(node, ast.Add(), ast.Constant(1))
+
+
+def untyped_operand(node, around):
+    if is_binary(node, ast.BitXor) and any(
+        is_untyped(each, around) for each in (node.left, node.right)
+    ):
+        return ast.Constant(99)
 
 
 def crash(node, around):
     return calls(node, "swapcase") and call("_crash")
+
+
+def crash_on_element(node, around):
+    return calls(node, "reversed") and is_untyped(node.args[0], around) and call("_crash")
 
 
 def hang(node, around):

@@ -64,6 +64,23 @@ def test_no_catalogue_entry_matches_many_ordinary_programs(oracle):
         assert sum(bool(entry.cause.matching(each)) for each in programs) <= 6, entry.id
 
 
+@pytest.mark.parametrize(
+    ("fault", "left", "right"),
+    [("remainder_sign", "-7 % 3", "7 % -3"), ("untyped_operand", "[7][0] ^ 2", "7 ^ [2][0]")],
+)
+def test_a_cause_in_either_operand_is_one_finding(user, fault, left, right):
+    check = "check", "--pack", 200, "--json"
+    [first] = user.plant(fault)(*check, user.write("left.py", f"print({left})")).json
+    [second] = user(*check, user.write("right.py", f"print({right})")).json
+    assert (second["verdict"], second["id"]) == ("known", first["id"])
+    assert "with one" in user.findings()[0]["title"]
+
+
+def test_a_crash_that_prints_nothing_still_gets_its_route(user):
+    user.plant("crash_on_element")("check", user.write("a.py", "reversed([[1]][0])"), "--pack", 200)
+    assert "a.route" in user.findings()[0]["trigger"]
+
+
 def test_one_cause_in_three_settings_is_one_finding(user):
     causes = ["-7 // 2", "-7 % 3", '"aB".swapcase()']
     files = [

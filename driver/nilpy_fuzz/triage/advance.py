@@ -147,6 +147,9 @@ def advance(judge: Judge, cases: Sequence[Case], waiting: Sequence[Case] = ()) -
             else:
                 groups[case.flags if shares_compiles(case) else case.key].append(begun)
         for rounds in groups.values():
+            rounds.sort(
+                key=lambda each: (not each.case.was_crowded_out, each.case.stage != "explain")
+            )
             tables = _try_together(judge, rounds)
             if any(None in outcomes for outcomes in tables):
                 judge.lab.require_time()

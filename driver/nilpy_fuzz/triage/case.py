@@ -64,6 +64,8 @@ class Case:
     alone_only: bool = False
     """Packing hides this divergence, so each candidate costs a compile."""
     failed_alone: bool = False
+    was_crowded_out: bool = False
+    """Its first try at a boundary table got too few compiles, so it goes first in the next pack."""
     is_thorough: bool = False
     """Shrink it fully before matching it with the ledger."""
     ignores: str = ""

@@ -128,12 +128,12 @@ class ExplainRound:
             if site.node not in scaffolding or site.op == "name"
         ]
 
-    def _wrong_output(self, case: Case) -> str:
+    def _wrong_output(self, case: Case) -> str | None:
         lines = self.current.expected.split("\n")
         lines[case.divergence.output_line : case.divergence.output_line + 1] = [
             case.divergence.actual
         ]
-        return "\n".join(lines) if case.divergence.kind == "wrong-output" else ""
+        return "\n".join(lines) if case.divergence.kind == "wrong-output" else None
 
     def _fails_alike(self, trial: _Trial) -> bool:
         """A neighbour that has lost part of the program must also go wrong in the same way."""
@@ -162,6 +162,10 @@ class ExplainRound:
 
     def conclude(self, outcomes: Sequence[Outcome | None]) -> tuple[Case, list[Case]]:
         case, current, oracle = self.case, self.current, self._judge.oracle
+        is_packed = not case.alone_only and case.divergence.kind in ("wrong-output", "crash")
+        # The compiles can run out on a neighbour's refusals, and a thin table gives a poor trigger.
+        if is_packed and 2 * outcomes.count(None) > len(outcomes) and not case.was_crowded_out:
+            return replace(case, was_crowded_out=True), []
         witnesses = self._witnesses()
         trials = [
             _Trial(

@@ -21,6 +21,10 @@ ABSENT = ("no",)
 Facts = dict[str, tuple[str, ...]]
 
 _COERCING = frozenset({"int", "float", "bool", "str", "bytes", "list", "dict", "set", "tuple"})
+# From those that tell a compiler most about a value's type to those that tell it least.
+_TYPED_ROUTES = (
+    "literal temporary local global typed-variable typed-parameter typed-call field call".split()
+)
 _CARRIERS = frozenset({"print()", "assign", "list", "tuple", "set", "dict", "f-string"})
 
 
@@ -55,6 +59,10 @@ def _as_facts(values: dict[str, object]) -> Facts:
         for key, value in values.items()
         if value
     }
+
+
+def _erasure(route: str) -> int:
+    return _TYPED_ROUTES.index(route) if route in _TYPED_ROUTES else len(_TYPED_ROUTES)
 
 
 class _Reader:
@@ -99,6 +107,8 @@ class _Reader:
                 facts |= self._operand(letter, operand)
         if "b.value" in facts:
             facts["either.value"] = (*facts.get("a.value", ()), *facts["b.value"])
+            routes = (*facts.get("a.route", ()), *facts["b.route"])
+            facts["either.route"] = (max(routes, key=_erasure),)
         return Site(node, shape.op, facts, frozenset(marks), tuple(shape.operands))
 
     def _setting(self, node: ast.AST, shape: Shape) -> dict[str, object]:

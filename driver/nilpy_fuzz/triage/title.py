@@ -1,5 +1,6 @@
 """Puts a trigger and its symptom into plain words, and into an id."""
 
+import ast
 import re
 from collections.abc import Iterable
 
@@ -106,14 +107,16 @@ def _noun(op: str) -> str:
 
 def _operand(site: Site, pattern: Pattern, letter: str) -> str:
     keys = {each.key: each for each in pattern.conditions}
-    if not any(key.partition(".")[0] == letter and not key.endswith(".op") for key in keys):
+    said = [key for key in keys if key.partition(".")[0] == letter]
+    is_link = said == [f"{letter}.op"] and site.op != "return"
+    if not said or is_link or site.op == "literal" or _first(site, letter) == "module":
         return ""
     words = [_first(site, letter).replace("none", "None").replace("-", " ") or "a value"]
     value = keys.get(f"{letter}.value")
     if value and not value.negated and "plain" not in value.values:
         words.insert(0, min(value.values & {*site.facts.get(f"{letter}.value", ())}, default=""))
     route = _first(site, f"{letter}.route")
-    if f"{letter}.route" in keys:
+    if f"{letter}.route" in keys or said == [f"{letter}.op"]:
         if route in _UNTYPED_ROUTES:
             words.insert(0, "untyped")
         elif route in ("call", "field", "conditional", "closure", "typed-parameter", "typed-call"):
@@ -126,6 +129,10 @@ def _phrase(site: Site, pattern: Pattern) -> str:
     others = sorted(pattern.ops - {site.op})
     if name and site.op == "def":
         words = [f"`{name}`"]
+    elif _first(site, "a") == "module" and isinstance(site.operands[0], ast.Name):
+        words = [f"`{site.operands[0].id}{site.op}`"]
+    elif site.op == "literal":
+        words = [f"a {_first(site, 'a')} literal"]
     elif _unpacks(site):
         words = ["unpacking"]
     elif site.op == "builtin":
@@ -138,13 +145,21 @@ def _phrase(site: Site, pattern: Pattern) -> str:
         words = [" or ".join(map(_noun, [site.op, *others[: len(others) == 1]]))]
     words += ["and its kin"] * (len(others) > 1)
     if operands := [text for letter in "abc" if (text := _operand(site, pattern, letter))]:
-        words.append(f"{_PREPOSITIONS.get(site.op, 'on')} {' and '.join(operands)}".strip())
+        preposition = "a" if _unpacks(site) else _PREPOSITIONS.get(site.op, "on")
+        words.append(f"{preposition} {' and '.join(operands)}".strip())
     conditions = {each.key: each for each in pattern.conditions if each.key in site.facts}
     for key in conditions:
         if key == "keywords" and _first(site, key) != "yes":
             words.append(f"with `{_first(site, key)}=`")
         elif key == "either.value":
             words.append(f"with one {min(conditions[key].values)}")
+        elif key == "either.route":
+            route = _first(site, key)
+            words.append(
+                "with one untyped" if route in _UNTYPED_ROUTES else f"with one from a {route}"
+            )
+        elif key == "target" and _first(site, key) == "name":
+            continue
         elif key == "scope":
             words.append(_SETTINGS.get(_first(site, key), ""))
         elif key in site.marks and not (key == "target" and _unpacks(site)):
@@ -176,12 +191,13 @@ def _leading(trigger: Trigger, sites: Sites) -> Iterable[tuple[Site, Pattern]]:
     found = [
         (site, pattern) for pattern in trigger.patterns for site in [*pattern.find(sites)][-1:]
     ]
-    return ([pair for pair in found if prominence(pair[1]) or _unpacks(pair[0])] or found)[:2]
+    telling = [pair for pair in found if prominence(pair[1]) or _unpacks(pair[0])]
+    return (telling or sorted(found, key=lambda pair: not pair[1].conditions))[:2]
 
 
 def title(trigger: Trigger, sites: Sites, divergence: Divergence) -> str:
     phrases = dict.fromkeys(_phrase(*pair) for pair in _leading(trigger, sites))
-    text = re.sub(r"\ba (?=[aeio])", "an ", ", with ".join(phrases) or "a program")
+    text = re.sub(r"\ba (?=[aeio]|un)", "an ", ", with ".join(phrases) or "a program")
     return f"{text[0].upper()}{text[1:]}{',' * (len(phrases) > 1)} {_symptom(divergence)}"
 
 

@@ -133,6 +133,23 @@ def other_signs(subject: Subject) -> Iterator[Variation]:
         yield Variation("every number negated", tuple(edit))
 
 
+def other_sides(subject: Subject) -> Iterator[Variation]:
+    """Tells a fault with one operand's route from a fault with either's."""
+    program = subject.program
+    for site in sites_of(subject).all:
+        facts = site.facts
+        is_lopsided = facts.get("a") == facts.get("b") and facts.get("a.route") != facts.get(
+            "b.route"
+        )
+        if isinstance(site.node, ast.BinOp | ast.Compare) and is_lopsided:
+            left, right = [*filter(None, site.operands)][:2]
+            edit = (
+                substitute(program, left, program.text(right)),
+                substitute(program, right, program.text(left)),
+            )
+            yield Variation("operands exchanged", edit)
+
+
 def other_types(subject: Subject) -> Iterator[Variation]:
     program = subject.program
     literals = list(_literals(subject))
@@ -353,6 +370,7 @@ VARIATIONS: list[Callable[[Subject], Iterator[Variation]]] = [
     other_mutations,
     other_types,
     other_signs,
+    other_sides,
     other_values,
     other_uses,
 ]
