@@ -19,15 +19,15 @@ from nilpy_fuzz.triage.judge import Judge
 from nilpy_fuzz.triage.polish import respell
 from nilpy_fuzz.triage.rewriting import wrap
 from nilpy_fuzz.triage.slicing import slice_to
-from nilpy_fuzz.triage.variations import (
-    Variation,
+from nilpy_fuzz.triage.variation import Variation
+from nilpy_fuzz.triage.vary_operations import other_operations
+from nilpy_fuzz.triage.vary_settings import (
     other_annotations,
-    other_operations,
     other_routes,
     other_scopes,
     other_uses,
-    other_values,
 )
+from nilpy_fuzz.triage.vary_values import other_values
 from nilpy_smith.dice import Dice
 from nilpy_smith.names import PASCAL_WORDS
 

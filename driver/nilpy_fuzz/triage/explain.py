@@ -19,7 +19,9 @@ from nilpy_fuzz.triage.rewriting import main_function
 from nilpy_fuzz.triage.shapes import BINARY
 from nilpy_fuzz.triage.sites import Site, Sites, sites_of
 from nilpy_fuzz.triage.slicing import sweep, sweeps
-from nilpy_fuzz.triage.variations import AT_MODULE_LEVEL, VARIATIONS, Variation
+from nilpy_fuzz.triage.variation import Variation
+from nilpy_fuzz.triage.variations import VARIATIONS
+from nilpy_fuzz.triage.vary_settings import AT_MODULE_LEVEL
 from nilpy_smith import Recipe, generate
 
 _ARITHMETIC = frozenset(symbol for symbol, _ in BINARY.values())

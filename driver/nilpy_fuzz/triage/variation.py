@@ -1,0 +1,19 @@
+"""One change to a program, and how the boundary table words it."""
+
+import ast
+from dataclasses import dataclass
+
+from nilpy_fuzz.execution.program import Edit, Program
+
+
+@dataclass(frozen=True)
+class Variation:
+    change: str
+    edit: Edit
+    swaps_operator: str = ""
+    changes_use: bool = False
+
+
+def quoted(program: Program, node: ast.AST) -> str:
+    text = program.text(node)
+    return f"`{text if len(text) < 24 else text[:20] + '...'}`"

@@ -1,0 +1,166 @@
+"""Variations of the setting: an operand's route, the scope, annotations, and the use."""
+
+import ast
+from collections.abc import Iterator
+
+from nilpy_fuzz.execution.oracle import Subject
+from nilpy_fuzz.execution.program import FUNCTIONS, Edit, Program, Splice
+from nilpy_fuzz.triage.rewriting import (
+    fresh_name,
+    insert_before,
+    literal_for,
+    main_function,
+    substitute,
+    unwrap,
+    value_nodes,
+    wrap,
+)
+from nilpy_fuzz.triage.scoping import Scoping
+from nilpy_fuzz.triage.sites import sites_of
+from nilpy_fuzz.triage.variation import Variation, quoted
+
+_ANNOTATIONS = frozenset({"int", "float", "str", "bool", "list", "dict", "tuple"})
+
+
+def _operands(subject: Subject) -> Iterator[ast.expr]:
+    main = main_function(subject.program)
+    editable = set(value_nodes(subject.program))
+    sites = sites_of(subject).all
+    # In a program that only moves a value along, the moving is what goes wrong.
+    only_moves = all(site.is_plumbing or site.op in ("def", "call") for site in sites)
+    for site in sites:
+        is_carrier = site.op == "index" and isinstance(site.operands[0], ast.List)
+        if (
+            (only_moves or not site.is_plumbing)
+            and not is_carrier
+            and site.op not in ("class", "literal")
+        ):
+            for node in site.operands:
+                is_main = main and getattr(node, "id", None) == main.name
+                if node in editable and node and subject.seen(node) and not is_main:
+                    yield node
+
+
+def _through_parameter(program: Program, node: ast.expr, text: str, annotation: str) -> Edit:
+    """Gives `main` a parameter, and a new `main` that passes the value."""
+    main = main_function(program)
+    if not main or main not in program.ancestors(node):
+        return ()
+    name, function = fresh_name(program, "w"), fresh_name(program, "k")
+    header = Splice(
+        program.start(main),
+        program.source.index(")", program.start(main)),
+        f"def {function}({name}{annotation}",
+    )
+    at = program.line_start(program.tree.body[-1])
+    caller = Splice(at, at, f"def {main.name}():\n    {function}({text})\n")
+    return header, program.replace(node, name), caller
+
+
+def _routes(subject: Subject, node: ast.expr) -> Iterator[tuple[str, Edit]]:
+    program, seen = subject.program, subject.seen(node)
+    is_carried = Scoping(subject).route(node) != "temporary" and not isinstance(node, ast.Name)
+    literal = literal_for(subject, node)
+    is_scalar = seen and seen.types.isdisjoint({"list", "dict", "set"})
+    text = (
+        literal
+        if literal and (is_carried or (is_scalar and isinstance(node, ast.Name)))
+        else program.text(node)
+    )
+    name = fresh_name(program, "w")
+    if literal and (is_carried or isinstance(node, ast.Name)):
+        yield "as a literal", (substitute(program, node, literal),)
+    if before := insert_before(program, program.statement_of(node), f"{name} = {text}"):
+        yield "through a variable", (before, program.replace(node, name))
+    yield "through a list element", (program.replace(node, f"[{text}][0]"),)
+    yield (
+        "in parentheses",
+        (
+            Splice(program.start(node), program.start(node), "("),
+            Splice(program.end(node), program.end(node), ")"),
+        ),
+    )
+    yield "through a parameter", _through_parameter(program, node, text, "")
+    if not seen or text != literal:
+        return
+    if (kind := min(seen.types)) in _ANNOTATIONS:
+        yield "through an annotated parameter", _through_parameter(program, node, text, f": {kind}")
+    yield (
+        "from a call",
+        (Splice(0, 0, f"def {name}():\n    return {text}\n"), program.replace(node, f"{name}()")),
+    )
+    holder = f"class {name.upper()}:\n    def __init__(self):\n        self.{name}0 = {text}\n"
+    yield "from a field", (Splice(0, 0, holder), program.replace(node, f"{name.upper()}().{name}0"))
+
+
+def other_routes(subject: Subject) -> Iterator[Variation]:
+    for node in dict.fromkeys(_operands(subject)):
+        for route, edit in _routes(subject, node):
+            yield Variation(f"{quoted(subject.program, node)} {route}", edit)
+
+
+def other_annotations(subject: Subject) -> Iterator[Variation]:
+    """Adds only exact annotations, as pxx converts a value to the type that is declared."""
+    program = subject.program
+
+    def exact(nodes: list[ast.AST]) -> str | None:
+        types = {kind for node in nodes if (seen := subject.seen(node)) for kind in seen.types}
+        return min(types) if len(types) == 1 and types <= _ANNOTATIONS else None
+
+    for function in program.statements:
+        if not isinstance(function, FUNCTIONS):
+            continue
+        inside = list(ast.walk(function))
+        for parameter in function.args.args:
+            uses = [node for node in inside if getattr(node, "id", None) == parameter.arg]
+            if parameter.annotation:
+                yield Variation(
+                    f"`{parameter.arg}` unannotated", (program.replace(parameter, parameter.arg),)
+                )
+            elif kind := exact(uses):
+                annotated = f"{parameter.arg}: {kind}"
+                yield Variation(f"`{annotated}`", (program.replace(parameter, annotated),))
+        close = (
+            program.source.rfind(
+                ")", program.start(function), program.start(function.returns or function.body[0])
+            )
+            + 1
+        )
+        results = [node.value or node for node in inside if isinstance(node, ast.Return)]
+        if function.returns:
+            yield Variation(
+                f"`{function.name}` without `->`", (Splice(close, program.end(function.returns)),)
+            )
+        elif isinstance(function.body[-1], ast.Return) and (kind := exact([*results])):
+            yield Variation(
+                f"`{function.name}` with `-> {kind}`", (Splice(close, close, f" -> {kind}"),)
+            )
+
+
+AT_MODULE_LEVEL = "at module level"
+
+
+def other_scopes(subject: Subject) -> Iterator[Variation]:
+    yield Variation(AT_MODULE_LEVEL, unwrap(subject.program))
+    yield Variation("inside a function", wrap(subject.program))
+
+
+def other_uses(subject: Subject) -> Iterator[Variation]:
+    program = subject.program
+    name = fresh_name(program, "w")
+    for site in sites_of(subject).by_op.get("print()", ()):
+        for shown in filter(None, site.operands):
+            start, end = program.start(shown), program.end(shown)
+            yield Variation(
+                "printed inside a list",
+                (Splice(start, start, "["), Splice(end, end, "]")),
+                changes_use=True,
+            )
+            statement = program.statement_of(shown)
+            indent = program.indent(statement)
+            if indent is not None and not isinstance(shown, ast.Name):
+                edit = (
+                    Splice(program.start(statement), start, f"{name} = "),
+                    Splice(end, program.end(statement), f"\n{indent}print({name})"),
+                )
+                yield Variation("stored before it is printed", edit, changes_use=True)
