@@ -96,6 +96,8 @@ def _demand(parent: ast.AST, child: ast.AST) -> int:
             return ATOM
         case ast.Subscript(value=subject) | ast.Call(func=subject) if child is subject:
             return ATOM
+        case ast.Dict(keys=keys) if None in keys:
+            return ATOM
         case ast.comprehension():
             return OR
     return TERNARY

@@ -18,7 +18,7 @@ import nilpy_smith
 from nilpy_fuzz.campaign.probes import probe_recipe
 from nilpy_smith import FEATURES, PROFILES, Recipe, generate, swarm
 from nilpy_smith.dice import Dice
-from nilpy_smith.tree import SLOT, Expr, Observe
+from nilpy_smith.tree import ATOM, SLOT, Expr, Observe, precedence
 
 DIGEST_OF_SEEDS = """
 import hashlib, io, contextlib, warnings
@@ -201,6 +201,11 @@ def test_v1_keeps_to_the_first_dialect():
             if isinstance(node, ast.FunctionDef):
                 assert node.returns and len(node.args.args) <= 4
                 assert all(each.annotation for each in node.args.args)
+
+
+def test_an_operand_that_is_spread_is_put_in_parentheses():
+    for spelling in (f"{{**{SLOT}}}", f"[*{SLOT}]"):
+        assert precedence(spelling)[1] == (ATOM,)
 
 
 def test_a_swarm_has_something_to_do_while_no_scenario_is_usable():

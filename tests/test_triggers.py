@@ -36,6 +36,13 @@ def test_a_trigger_reads_back(text):
     assert parse_trigger(str(parse_trigger(text))) == parse_trigger(text)
 
 
+def test_a_minus_before_a_bool_is_an_operation(oracle):
+    assert ["neg" in sites_of(oracle.observe(f"print(-{x})")).ops for x in (1, True)] == [
+        False,
+        True,
+    ]
+
+
 def test_a_cause_is_rewritten_away_and_the_rest_is_kept(oracle):
     cause = Cause("c", "known", "wrong-output", ("op=//",))
     subject = oracle.observe("x = -7 // 2\nprint(x % 3)\nprint(5)\n")

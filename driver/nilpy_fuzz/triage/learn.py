@@ -4,6 +4,7 @@ Shrinking has shown that the program's operations are needed, so the trigger sta
 wide as the failing neighbours allow. Conditions are then added until no passing neighbour matches.
 """
 
+import ast
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -77,6 +78,8 @@ class Witness:
     def options(self) -> Iterator[Condition]:
         """The conditions that every failing neighbour meets, the widest of each key first."""
         keys = {key for site in (self.site, *self.passing) for key in site.facts} - {"op"}
+        if not isinstance(self.site.node, ast.BinOp | ast.Compare):
+            keys -= {"either.route", "either.value"}
         for key in sorted(keys):
             values = self.values(key)
             union, common = frozenset.union(*values), frozenset.intersection(*values)

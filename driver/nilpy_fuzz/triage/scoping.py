@@ -12,8 +12,10 @@ DISPLAYS = (ast.List, ast.Tuple, ast.Set, ast.Dict)
 
 def is_literal(node: ast.AST | None) -> bool:
     match node:
-        case ast.Constant() | ast.UnaryOp(op=ast.USub(), operand=ast.Constant()):
+        case ast.Constant():
             return True
+        case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=value)):
+            return not isinstance(value, bool)
         case ast.Call(func=ast.Name(id="set"), args=[]):
             return True
         case ast.List(elts=items) | ast.Tuple(elts=items) | ast.Set(elts=items):

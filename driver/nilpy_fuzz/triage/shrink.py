@@ -64,7 +64,8 @@ class ShrinkRound:
         candidates = sorted(by_source.values(), key=lambda each: size(each.program))
         if case.alone_only:
             # Each costs a compile, so the bold merges go first: they are likely to fail.
-            candidates = [*guesses[:2], *(each for each in candidates if each not in guesses)]
+            plain = [by_source[each] for each in polished(current.source) if each in by_source]
+            candidates = list(dict.fromkeys([*guesses[:2], *plain[:1], *candidates]))
         # Last comes the program itself, to show that it still fails in this company.
         self.subjects = [*candidates, *[current] * (not case.alone_only)]
         self.stops_at_first = case.divergence.kind in (*COMPILE_TIME_KINDS, "hang")

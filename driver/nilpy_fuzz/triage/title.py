@@ -127,7 +127,13 @@ def _operand(site: Site, pattern: Pattern, letter: str) -> str:
 def _phrase(site: Site, pattern: Pattern) -> str:
     name = _first(site, "name") or (_first(site, "spelt") if site.op == "name" else "")
     others = sorted(pattern.ops - {site.op})
-    if name and site.op == "def":
+    if site.op == "def" and any(each.key == "ends" for each in pattern.conditions) and not name:
+        words = [f"a def that ends in `{_first(site, 'ends')}`"]
+    elif site.op == "def" and not name and _first(site, "scope") == "def" and not site.marks:
+        return "a nested def"
+    elif site.op == "class" and _first(site, "a") == "class" and not _first(site, "decorator"):
+        return "a subclass"
+    elif name and site.op == "def":
         words = [f"`{name}`"]
     elif _first(site, "a") == "module" and isinstance(site.operands[0], ast.Name):
         words = [f"`{site.operands[0].id}{site.op}`"]
@@ -154,10 +160,7 @@ def _phrase(site: Site, pattern: Pattern) -> str:
         elif key == "either.value":
             words.append(f"with one {min(conditions[key].values)}")
         elif key == "either.route":
-            route = _first(site, key)
-            words.append(
-                "with one untyped" if route in _UNTYPED_ROUTES else f"with one from a {route}"
-            )
+            words.append("with one untyped" * (_first(site, key) in _UNTYPED_ROUTES))
         elif key == "target" and _first(site, key) == "name":
             continue
         elif key == "scope":
@@ -175,6 +178,8 @@ def _clip(text: str, length: int) -> str:
 def _symptom(divergence: Divergence) -> str:
     message = _clip(divergence.message.removeprefix("Nil Python: "), 60)
     if divergence.kind == "wrong-output":
+        if not divergence.expected:
+            return f"prints an extra {_clip(divergence.actual, 24) or 'line'}"
         actual, expected = (
             _clip(each, 24) or "nothing" for each in (divergence.actual, divergence.expected)
         )
@@ -192,6 +197,12 @@ def _leading(trigger: Trigger, sites: Sites) -> Iterable[tuple[Site, Pattern]]:
         (site, pattern) for pattern in trigger.patterns for site in [*pattern.find(sites)][-1:]
     ]
     telling = [pair for pair in found if prominence(pair[1]) or _unpacks(pair[0])]
+    # A set is only ever shown through a builtin that orders or sums it.
+    telling[1:] = [
+        (site, pattern)
+        for site, pattern in telling[1:]
+        if _first(site, "a") != "set" or "sum()" not in pattern.ops
+    ]
     return (telling or sorted(found, key=lambda pair: not pair[1].conditions))[:2]
 
 
