@@ -54,6 +54,8 @@ class Campaign:
         self.session = session
         self.plan = plan
         self.desk = Desk(session, ledger)
+        # What triage writes can lie outside a smaller dialect, and failing there is no bug.
+        self.desk.keeps_offshoots = plan.profile == "nilpy"
         self.counts: Counter[str] = Counter()
         self.probes = Probes(session, plan.profile)
         own_seeds = list_corpus(CORPUS / "seeds") if plan.profile == "nilpy" else []
