@@ -22,6 +22,7 @@ _CASES_TO_A_PACK = 8
 _REFUSAL_SHARE = 0.25
 _LEVELS_TO_A_PACK = 12
 _TRAITS = "traits"
+_FAVOUR = 5
 _RETEST_SHARE = 0.01
 _DOUBT_FROM_DODGES = 12
 _WIDE_FROM_TESTS = 12
@@ -44,6 +45,7 @@ class Desk:
         """How often each trait was triaged, and each trigger dodged, tested and borne out."""
         self.on_close: Callable[[str, str, str], None] = lambda key, verdict, cause: None
         self.keeps_offshoots = True
+        self.favours: Callable[[Case], bool] = lambda case: False
         self._backlog = Backlog(ledger.folder, session.setup.build)
         self._busy: set[str] = set()
         self._to_match: set[str] = set()
@@ -104,7 +106,8 @@ class Desk:
         familiar = self.experience.total[_TRAITS]
         rarest = sorted((1 / (1 + familiar[trait]) for trait in case.traits), reverse=True)[:2]
         cost = 20 if case.stage == "pair" or case.alone_only else 1
-        return sum(rarest or [0.3]) / (cost + case.source.count("\n") / 200)
+        novelty = sum(rarest or [0.3]) / (cost + case.source.count("\n") / 200)
+        return novelty * (_FAVOUR if self.favours(case) else 1)
 
     def _waiting(self, *, begun: bool) -> list[Case]:
         return [

@@ -23,6 +23,7 @@ from nilpy_smith.dice import Dice
 
 _SECOND_LOOK_SHARE = 0.5
 _USUAL_RISK = 0.01
+MUTANT = "a mutation of "
 
 
 @dataclass(frozen=True)
@@ -86,9 +87,7 @@ class _Fuzzer:
         oracle = self._judge.oracle
         if isinstance(order, Mutation):
             mutant = mutate(oracle, order.parent.source, order.seed)
-            origin = Origin(
-                "", "", "", made_by=f"a mutation of {order.parent.name}", seed=order.seed
-            )
+            origin = Origin("", "", "", made_by=MUTANT + order.parent.name, seed=order.seed)
             return _Entrant(order, mutant, origin) if mutant else None
         if isinstance(order, Origin):
             generated, origin = None, order

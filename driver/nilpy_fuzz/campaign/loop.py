@@ -10,7 +10,7 @@ from pathlib import Path
 
 from nilpy_fuzz.campaign.coverage import COVERAGE_FILE, Steering
 from nilpy_fuzz.campaign.desk import Desk
-from nilpy_fuzz.campaign.fuzz import Batch, Harvest, Mutation, Order, fuzz, origin_of
+from nilpy_fuzz.campaign.fuzz import MUTANT, Batch, Harvest, Mutation, Order, fuzz, origin_of
 from nilpy_fuzz.campaign.mutation import Corpus, Parent, list_corpus
 from nilpy_fuzz.campaign.probes import Probes
 from nilpy_fuzz.campaign.recheck import recheck_if_build_changed
@@ -56,6 +56,8 @@ class Campaign:
         self.desk = Desk(session, ledger)
         # What triage writes can lie outside a smaller dialect, and failing there is no bug.
         self.desk.keeps_offshoots = plan.profile == "nilpy"
+        if plan.corpus:
+            self.desk.favours = lambda case: case.origin.made_by.startswith(MUTANT)
         self.counts: Counter[str] = Counter()
         self.probes = Probes(session, plan.profile)
         own_seeds = list_corpus(CORPUS / "seeds") if plan.profile == "nilpy" else []
