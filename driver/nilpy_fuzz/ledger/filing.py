@@ -12,7 +12,7 @@ from nilpy_fuzz.triage.case import Case, Closed, Explanation
 from nilpy_fuzz.triage.learn import prominence
 from nilpy_fuzz.triage.sites import sites_of
 from nilpy_fuzz.triage.title import make_id, title
-from nilpy_fuzz.triage.trigger import Trigger, parse_trigger
+from nilpy_fuzz.triage.trigger import Pattern, Trigger, parse_trigger
 
 _MAX_STORED_OUTPUT = 20_000
 _TELLING = 4
@@ -53,6 +53,12 @@ def _essence(finding: Finding) -> Trigger:
     return Trigger(telling if sum(map(prominence, telling)) >= _TELLING else patterns)
 
 
+def _types(pattern: Pattern) -> frozenset[str]:
+    """Those that the first operand must have, if the pattern says."""
+    said = (each.values for each in pattern.conditions if each.key == "a" and not each.negated)
+    return next(said, frozenset())
+
+
 def _says_the_same(finding: Finding, other: Finding) -> bool:
     """A specific message is evidence, if it is about the same operation or the same setting."""
     if len(finding.message) < _TELLING_MESSAGE or generalise(finding.message) != generalise(
@@ -60,6 +66,8 @@ def _says_the_same(finding: Finding, other: Finding) -> bool:
     ):
         return False
     ours, theirs = (each.patterns[0] for each in map(_essence, (finding, other)))
+    if _types(ours) and _types(theirs) and _types(ours).isdisjoint(_types(theirs)):
+        return False
     has_setting = any(each.key.endswith(".route") for each in ours.conditions)
     is_specific = finding.kind == "crash" or len(finding.message) > 2 * _TELLING_MESSAGE
     return (is_specific and bool(ours.ops & theirs.ops)) or (
@@ -67,12 +75,21 @@ def _says_the_same(finding: Finding, other: Finding) -> bool:
     )
 
 
+def _crashes_alike(finding: Finding, other: Finding) -> bool:
+    """One operation that crashes in one way on one type: the triggers differ only in the route."""
+    if finding.kind != "crash" or not finding.divergence.resembles(other.divergence):
+        return False
+    ours, theirs = (_essence(each).patterns[0] for each in (finding, other))
+    is_operation = prominence(Pattern(ours.ops)) > 0
+    return is_operation and ours.ops == theirs.ops and bool(_types(ours) & _types(theirs))
+
+
 def _accounts_for(finding: Finding, other: Finding, oracle: Oracle) -> bool:
     """Whether one finding's cause shows in another's repro, and is at the heart of it."""
     if not finding.trigger or not other.trigger:
         return False
     ours, theirs = _essence(finding), _essence(other)
-    if _says_the_same(finding, other):
+    if _says_the_same(finding, other) or _crashes_alike(finding, other):
         return True
     if ours.ops.isdisjoint(theirs.patterns[0].ops) or not cause_of(finding).could_give(
         other.divergence
