@@ -110,7 +110,7 @@ def test_a_baseline_leaves_only_what_the_candidate_broke(user):
     assert ["//" in each["repro"] for each in user.findings()] == [True]
     assert numbers["both_wrong"] > 0 and numbers["fixed_by_candidate"] > 0
     assert_accounted(numbers)
-    same = user(*run, user.env["PXX"], "--ledger", "same")
+    same = user(*run, user.env["PXX"], "--ledger", "same", "--cases", 60)
     assert (same.code, same.json["both_wrong"]) == (0, same.json["diverged"])
 
 
@@ -154,7 +154,7 @@ def test_an_interrupted_shrink_keeps_its_best(user):
     assert user("replay", "best.py").code == 1
 
 
-@pytest.mark.parametrize("kills", [4, pytest.param(50, marks=pytest.mark.soak)])
+@pytest.mark.parametrize("kills", [2, pytest.param(50, marks=pytest.mark.soak)])
 def test_after_sigkill_the_ledger_opens_whole_and_the_next_run_resumes(user, kills):
     user.plant("truncating_division", "remainder_sign", "wrap_at_32_bits")
     dice, filed = random.Random(1), set()

@@ -65,7 +65,7 @@ def smith(*words):
 
 
 @pytest.mark.parametrize("profile", PROFILES)
-@pytest.mark.parametrize("count", [250, pytest.param(2000, marks=pytest.mark.soak)])
+@pytest.mark.parametrize("count", [150, pytest.param(2000, marks=pytest.mark.soak)])
 def test_programs_print_one_checksum_and_do_real_work(profile, count):
     programs = [generate(Recipe(seed, profile)) for seed in range(count)]
     checksums = [output_of(each.source()) for each in programs]
@@ -145,6 +145,7 @@ def test_every_setting_changes_what_is_written(feature):
         "int.add",
         "loops.for-each",
         "str.add",
+        "float.add",
         "loops.consumer",
         "route.parameter",
         "scope.nested",

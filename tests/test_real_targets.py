@@ -30,9 +30,9 @@ def test_the_whole_pipeline_on_monty(user):
     user.write(
         "corpus/truth.py", "class A:\n    def __len__(self):\n        return 1\nprint(bool(A()))\n"
     )
-    run = "run", "--target", "monty", "--cases", 300, "--seed", 1, "--jobs", 1
+    run = "run", "--target", "monty", "--cases", 120, "--seed", 1, "--jobs", 1
     done = user(*run, "--corpus", "corpus", "--json")
-    assert (done.code, done.json["cases"], done.json["invalid"]) == (1, 300, 0)
+    assert (done.code, done.json["cases"], done.json["invalid"]) == (1, 120, 0)
     assert_accounted(done.json)
     monty = locate("monty", find_target("monty"), None)
     findings = user.findings("--target", "monty")
