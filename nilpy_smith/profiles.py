@@ -42,13 +42,13 @@ _V1 = Profile(
     has="""
         control.* scope.def scope.module scope.block value.32-bit spelling.parentheses
         route.literal route.local route.global route.typed-parameter route.typed-call
-        use.direct use.stored use.condition use.typed-return
+        use.direct use.stored use.typed-return
         int.add int.sub int.mul int.floordiv int.mod int.neg int.not
         int.lt int.le int.gt int.ge int.eq int.ne
         float.add float.sub float.mul float.neg
         float.lt float.le float.gt float.ge float.eq float.ne
         int-float.add int-float.mul int-float.lt int-float.eq float-int.sub float-int.lt
-        bool.and bool.or bool.not bool.eq bool.and-or bool.not-compare bool.add
+        bool.and bool.or bool.not bool.eq bool.and-or bool.not-compare
         str.add str.eq str.ne str.lt str.ge
     """,
     checksum=V1_FOLD,
