@@ -46,7 +46,7 @@ _STRING_TESTS = "".join(
 # tested in place, as v1 refuses most of them as arguments.
 V1_FOLD = Form(
     observe="{total} = fold_{kind}({total}, {value})",
-    observe_bool="if {value}:\n    {total} = fold({total}, 3)\n{total} = fold({total}, 3)",
+    observe_bool="if {value}:\n    {total} = fold({total}, 6)\n{total} = fold({total}, 3)",
     prelude=f"""\
 def fold(total: int, small: int) -> int:
     return (total * 31 + small) % 33554393

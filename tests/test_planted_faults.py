@@ -34,7 +34,7 @@ def diverges(user, finding, *faults):
 @pytest.mark.parametrize("group", GROUPS)
 def test_each_fault_is_filed_once_and_closed_when_taken_out(user, group):
     faults = GROUPS[group]
-    profile, cases = ("v1", 400) if group == "v1" else ("nilpy", 80)
+    profile, cases = ("v1", 400) if group == "v1" else ("nilpy", 240 if group == "order" else 80)
     done = user.plant(*faults)(
         "run",
         "--profile",
