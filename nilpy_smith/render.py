@@ -50,7 +50,7 @@ class Renderer:
         form = self._form
         match statement:
             case Observe(label, value):
-                spelling = (value.kind == "bool" and form.observe_bool) or form.observe
+                spelling = form.observe_kind.get(value.kind, form.observe)
                 yield spelling.format(
                     label=label, kind=value.kind, value=self._text(value), total=self._total
                 )

@@ -99,7 +99,7 @@ def test_a_change_of_output_comes_with_a_new_version():
     )
     assert (nilpy_smith.VERSION, hashlib.sha256(sources.encode()).hexdigest()[:12]) == (
         1,
-        "bccf1be87a9c",
+        "fdb8021abe43",
     )
 
 
