@@ -17,7 +17,7 @@ from conftest import plant, script
 from nilpy_fuzz.ledger.store import Ledger
 
 SMALL = ("--profile", "v1", "--pack", 20)
-OUTCOMES = "new known intended unsupported both_wrong tolerated repeats untriaged".split()
+OUTCOMES = "new known known_resumed intended unsupported both_wrong tolerated repeats untriaged".split()
 ENDLESS = ("run", "--budget", "1h", "--seed", 1, "--jobs", 2, *SMALL)
 
 

@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -84,7 +86,7 @@ def test_no_candidate_takes_a_form_that_would_spoil_its_pack(planted_lab):
     lab = planted_lab("list_copied")
     subject = lab.oracle.observe("a = [[1]]\nb = a\nb[0] = 'a'.upper()\nprint(a)\n")
     case = Case(Origin("", "", ""), subject.source, Divergence("wrong-output"), "shrink")
-    for make_round in (ShrinkRound, ExplainRound):
+    for make_round in (partial(ShrinkRound, room=100), ExplainRound):
         subjects = make_round(Judge(lab, None, ()), case, subject).subjects
         assert subjects and not any(awkward_forms(each.program) for each in subjects)
     assert len(awkward_forms(Program("x\n[x][0].p = 'a'.upper\n"))) == 3

@@ -1,35 +1,28 @@
-"""The triage desk: which cases go on next, and what becomes of those that close."""
+"""The triage desk: sends cases to the workers, and files those that close."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
+from nilpy_fuzz.campaign.agenda import Agenda
 from nilpy_fuzz.campaign.levels import levels_job
 from nilpy_fuzz.campaign.session import Job, Session
 from nilpy_fuzz.execution.outcome import COMPILE_TIME_KINDS
 from nilpy_fuzz.ledger import lifecycle
 from nilpy_fuzz.ledger.backlog import MAX_CASES, Backlog
 from nilpy_fuzz.ledger.filing import file
-from nilpy_fuzz.ledger.history import CountsFile, new_counts
+from nilpy_fuzz.ledger.history import CountsFile
 from nilpy_fuzz.ledger.store import Ledger, Record, now
-from nilpy_fuzz.triage.advance import Progress, advance, shares_compiles
+from nilpy_fuzz.triage.advance import Progress, advance
 from nilpy_fuzz.triage.case import Case, Closed, Origin
 from nilpy_fuzz.triage.causes import Cause
 from nilpy_fuzz.triage.trigger import parse_trigger
 
-_CASES_TO_A_PACK = 8
-_REFUSAL_SHARE = 0.25
 _LEVELS_TO_A_PACK = 12
-_TRAITS = "traits"
-_FAVOUR = 5
 _RETEST_SHARE = 0.01
 _DOUBT_FROM_DODGES = 12
 _WIDE_FROM_TESTS = 12
-
-
-def _is_refusal(case: Case) -> bool:
-    return case.divergence.kind in COMPILE_TIME_KINDS and case.stage != "pair"
 
 
 class Desk:
@@ -37,17 +30,17 @@ class Desk:
         self._session = session
         self.ledger = ledger
         self.records = ledger.read()
-        self.cases: dict[str, Case] = {}
         self.counts: Counter[str] = Counter()
         """How the divergences ended, by verdict."""
         self.new: list[Record] = []
         self.experience = CountsFile(ledger, ".experience.json")
         """How often each trait was triaged, and each trigger dodged, tested and borne out."""
+        self.agenda = Agenda(session, self.experience)
+        self.cases = self.agenda.cases
         self.on_close: Callable[[str, str, str], None] = lambda key, verdict, cause: None
         self.keeps_offshoots = True
-        self.favours: Callable[[Case], bool] = lambda case: False
         self._backlog = Backlog(ledger.folder, session.setup.build)
-        self._busy: set[str] = set()
+        self._resumed: set[str] = set()
         self._to_match: set[str] = set()
         self._levelling: set[str] = set()
         self._hits: Counter[str] = Counter()
@@ -57,6 +50,7 @@ class Desk:
         cases, stale = self._backlog.load()
         self.cases |= {case.key: case for case in cases}
         self.counts["resumed"] += len(cases)
+        self._resumed.update(self.cases)
         return stale
 
     def forget(self, key: str) -> None:
@@ -91,8 +85,8 @@ class Desk:
             return
         self.cases[case.key] = case
         self._backlog.save(case)
-        if len(self.cases) > MAX_CASES and (waiting := self._waiting(begun=False)):
-            dullest = min(waiting, key=self._novelty)
+        if len(self.cases) > MAX_CASES and (waiting := self.agenda.waiting(begun=False)):
+            dullest = min(waiting, key=self.agenda.novelty)
             del self.cases[dullest.key]
             self.forget(dullest.key)
             self.counts["dropped"] += 1
@@ -101,87 +95,16 @@ class Desk:
         self.counts[verdict] += 1
         self._hits[cause] += 1
 
-    def _novelty(self, case: Case) -> float:
-        """Cases made of what triage has seen least of come first, if they are cheap to shrink."""
-        familiar = self.experience.total[_TRAITS]
-        rarest = sorted((1 / (1 + familiar[trait]) for trait in case.traits), reverse=True)[:2]
-        cost = 20 if case.stage == "pair" or case.alone_only else 1
-        novelty = sum(rarest or [0.3]) / (cost + case.source.count("\n") / 200)
-        return novelty * (_FAVOUR if self.favours(case) else 1)
-
-    def _waiting(self, *, begun: bool) -> list[Case]:
-        return [
-            case
-            for key, case in self.cases.items()
-            if key not in self._busy
-            and begun
-            == (case.stage not in ("focus", "pair") and not (case.alone_only and not case.rounds))
-        ]
-
-    def _start(self, count: int, fits: Callable[[Case], bool]) -> list[Case]:
-        waiting, chosen = [*filter(fits, self._waiting(begun=False))], list[Case]()
-        while waiting and len(chosen) < count:
-            chosen.append(max(waiting, key=self._novelty))
-            waiting.remove(chosen[-1])
-            seen = new_counts()
-            seen[_TRAITS].update(chosen[-1].traits)
-            self.experience.add(seen)
-        return chosen
-
-    def _start_costliest_refusal(self) -> list[Case]:
-        """One with the diagnostic that has spoilt most packs."""
-        spoilt = Counter(
-            each.divergence.signature for each in self._waiting(begun=False) if _is_refusal(each)
-        )
-        worst = max(spoilt.values(), default=0)
-        return self._start(
-            1, lambda case: _is_refusal(case) and spoilt[case.divergence.signature] == worst
-        )
-
-    def _choose(self) -> list[Case]:
-        """Finishes what is begun before starting more, but fills each pack."""
-        begun = self._waiting(begun=True)
-        if nearly_done := [case for case in begun if case.stage in ("confirm", "doubt")]:
-            return nearly_done[:1]
-        # A refusal shares no compiles, but until it is filed it keeps spoiling packs.
-        tally = self._session.tally
-        if tally["refusals.cpu_ms"] < _REFUSAL_SHARE * tally["triage.cpu_ms"] and not any(
-            self.cases[key].divergence.kind in COMPILE_TIME_KINDS for key in self._busy
-        ):
-            refusals = [*filter(_is_refusal, begun)][:1] or self._start_costliest_refusal()
-            if refusals:
-                return refusals
-        first = (
-            [*filter(shares_compiles, begun)][:1]
-            or self._start(1, shares_compiles)
-            or begun[:1]
-            or self._start(1, bool)
-        )
-        if not first or not shares_compiles(first[0]) or self._session.setup.pack_size == 1:
-            return first
-
-        def fits(case: Case) -> bool:
-            return shares_compiles(case) and case.flags == first[0].flags and case is not first[0]
-
-        # Near the end of the budget, a case that is only started now would not be finished.
-        room = (
-            _CASES_TO_A_PACK
-            if self._session.seconds_left > 25 * self._session.setup.costs.fixed
-            else 3
-        )
-        chosen = [*first, *filter(fits, begun)][:_CASES_TO_A_PACK]
-        return chosen + self._start(room - len(chosen), fits)
-
     def next_job(self, *, is_last_call: bool = False) -> Job | None:
         if job := self._levels_job(1 if is_last_call else _LEVELS_TO_A_PACK):
             return job
-        chosen = self._choose()
+        chosen = self.agenda.choose()
         if not chosen:
             return None
-        self._busy.update(case.key for case in chosen)
-        to_match = [case for case in self._waiting(begun=False) if case.key in self._to_match]
+        self.agenda.busy.update(case.key for case in chosen)
+        to_match = [case for case in self.agenda.waiting(begun=False) if case.key in self._to_match]
         self._to_match.clear()
-        self._busy.update(case.key for case in to_match)
+        self.agenda.busy.update(case.key for case in to_match)
         sent = [case if case.stage == "pair" else replace(case, neighbours=()) for case in chosen]
         arguments = sent, [replace(case, neighbours=()) for case in to_match]
         purpose = "triage" if chosen[0].divergence.kind not in COMPILE_TIME_KINDS else "refusals"
@@ -222,7 +145,7 @@ class Desk:
 
     def _absorb(self, sent: Iterable[Case], progress: Progress | None) -> None:
         for case in sent:
-            self._busy.remove(case.key)
+            self.agenda.busy.remove(case.key)
             result = progress and progress.results.get(case.key)
             if isinstance(result, Closed):
                 self._close(result)
@@ -258,13 +181,15 @@ class Desk:
             self._session.tally[f"tolerated.{cause}"] += 1
         else:
             self.hit(cause, verdict)
+        if verdict == "known" and closed.case.key in self._resumed:
+            self.counts.update(known=-1, known_resumed=1)
         self.on_close(closed.case.key, verdict, cause)
 
     def _match_waiting(self, closed: Closed) -> None:
         """Queued cases that may have the cause just filed are matched with the next job."""
         if closed.case.explanation and closed.case.explanation.trigger:
             leading = parse_trigger(closed.case.explanation.trigger).patterns[0].ops
-            for case in self._waiting(begun=False):
+            for case in self.agenda.waiting(begun=False):
                 if any(trait.split()[0] in leading for trait in case.traits):
                     self._to_match.add(case.key)
 

@@ -18,7 +18,7 @@ from nilpy_fuzz.triage.focus import narrowed, traits
 from nilpy_fuzz.triage.judge import Judge
 from nilpy_fuzz.triage.sites import sites_of
 from nilpy_fuzz.triage.trigger import Pattern, parse_trigger
-from nilpy_smith import VERSION, Generated, Recipe, generate
+from nilpy_smith import FEATURES, VERSION, Generated, Recipe, generate
 from nilpy_smith.dice import Dice
 
 _SECOND_LOOK_SHARE = 0.5
@@ -258,8 +258,10 @@ class _Fuzzer:
         if not generated:
             return
         harvest.attempts.update(generated.features)
-        if divergence and divergence.kind in COMPILE_TIME_KINDS:
-            harvest.refusals.update(generated.features)
+        if divergence and divergence.compiles_lost:
+            for name in generated.features:
+                is_suspect = FEATURES[name].group in ("scenario", "iterable")
+                harvest.refusals[name] += divergence.compiles_lost if is_suspect else 1
         printed = (text.split("\n") for text in (entrant.subject.expected, outcome.stdout))
         labels = set.intersection(
             *({line.partition(" ")[0] for line in lines} for lines in printed)

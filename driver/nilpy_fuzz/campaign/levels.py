@@ -7,24 +7,33 @@ from nilpy_fuzz.execution.lab import OutOfTime
 from nilpy_fuzz.execution.outcome import COMPILE_TIME_KINDS, compare
 from nilpy_fuzz.execution.trials import try_all
 from nilpy_fuzz.ledger.finding import DEFAULT_LEVEL, Finding
+from nilpy_fuzz.triage.focus import in_main
 from nilpy_fuzz.triage.judge import Judge
 
 
 def try_levels(judge: Judge, findings: Sequence[Finding]) -> list[dict[str, bool]]:
     lab = judge.lab
     subjects = [judge.oracle.observe(finding.repro) for finding in findings]
+    # In sequence, a crash would cost those after it a new pack.
+    packed = [
+        judge.oracle.observe_if_valid(in_main(subject.source)) or subject
+        if finding.kind in ("crash", "hang") and findings[1:] and lab.setup.pack_size > 1
+        else subject
+        for finding, subject in zip(findings, subjects, strict=True)
+    ]
     tables = [dict(finding.levels) for finding in findings]
     for level in (DEFAULT_LEVEL, *lab.setup.target.levels):
         flags = () if level == DEFAULT_LEVEL else (level,)
         untried = [at for at, table in enumerate(tables) if level not in table]
         for at, outcome in zip(
-            untried, try_all(lab, [subjects[at] for at in untried], flags), strict=True
+            untried, try_all(lab, [packed[at] for at in untried], flags), strict=True
         ):
             if not outcome:
                 raise OutOfTime
             subject = subjects[at]
             # A pack may hide a failure, and a difference between levels decides the lane.
-            if not outcome.alone and not compare(subject.expected, outcome):
+            is_as_filed = outcome.alone and packed[at] is subject
+            if not is_as_filed and not compare(subject.expected, outcome):
                 [outcome] = lab.alone(subject, flags)
             if not outcome.is_tolerated:
                 tables[at][level] = bool(compare(subject.expected, outcome))

@@ -3,7 +3,7 @@
 import math
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -21,7 +21,7 @@ from nilpy_fuzz.ledger.store import Ledger
 from nilpy_fuzz.triage.case import Case, Origin, digest
 from nilpy_fuzz.triage.catalogue import CORPUS
 from nilpy_fuzz.triage.focus import traits
-from nilpy_smith import FEATURES, Recipe, generate
+from nilpy_smith import FEATURES, generate
 from nilpy_smith.dice import Dice
 
 # Triage is the bottleneck, so fuzzing gets the larger share only while it breaks new ground.
@@ -57,7 +57,7 @@ class Campaign:
         # What triage writes can lie outside a smaller dialect, and failing there is no bug.
         self.desk.keeps_offshoots = plan.profile == "nilpy"
         if plan.corpus:
-            self.desk.favours = lambda case: case.origin.made_by.startswith(MUTANT)
+            self.desk.agenda.favours = lambda case: case.origin.made_by.startswith(MUTANT)
         self.counts: Counter[str] = Counter()
         self.probes = Probes(session, plan.profile)
         own_seeds = list_corpus(CORPUS / "seeds") if plan.profile == "nilpy" else []
@@ -125,7 +125,7 @@ class Campaign:
 
     def _untimed_choices(self) -> Iterator[Callable[[], Job | None]]:
         """An order that no clock has a say in, so that a seed gives the same run again."""
-        is_cheap = self.session.setup.costs.pack_size == 1
+        is_cheap = self.session.setup.costs.is_cheap
         if self.probes.has_usual_left or is_cheap or self.plan.cases >= _CASES_WORTH_RARE_PROBES:
             yield self.probes.next_job
         if self.plan.corpus:
@@ -153,8 +153,8 @@ class Campaign:
         is_ending = session.seconds_left < 5 * session.setup.costs.fixed + 1
         is_exploring = (
             not self.plan.corpus
-            and not self._steering.is_saturated
             and session.tally["fuzz.cpu_ms"] < 1000 * _MAX_SECONDS_EXPLORING
+            and not self._steering.is_saturated
         )
         share = _FUZZ_SHARE_EXPLORING if is_exploring else _FUZZ_SHARE_LATER
         made = self._share("fuzz", "mutation")
@@ -209,9 +209,10 @@ class Campaign:
                 room -= not isinstance(order, Origin)
                 orders.append(order)
                 self._again.remove(order)
+        risks: dict[Order, float] = {}
         if usable and room > 0:
-            orders += self._steering.recipes(self._take_seeds(room), usable)
-        return self._batch_job("fuzz", orders)
+            risks.update(self._steering.recipes(self._take_seeds(room), usable).items())
+        return self._batch_job("fuzz", [*orders, *risks], risks)
 
     def _mutation_job(self) -> Job | None:
         """Mutants are refused more often than generated programs, so they get small packs."""
@@ -219,13 +220,12 @@ class Campaign:
         parents = self.corpus.parents
         seeds = self._take_seeds(max(count, 0) if parents else 0)
         return self._batch_job(
-            "mutation", [Mutation(self._dice.pick(parents), seed) for seed in seeds]
+            "mutation", [Mutation(self._dice.pick(parents), seed) for seed in seeds], {}
         )
 
     def _batch_size(self) -> int:
         setup = self.session.setup
-        is_cheap = setup.costs.pack_size == 1
-        return _UNPACKED_BATCH if is_cheap and setup.pack_size == 1 else setup.pack_size
+        return _UNPACKED_BATCH if setup.costs.is_cheap and setup.pack_size == 1 else setup.pack_size
 
     def _cases_wanted(self) -> float:
         return self.plan.cases - self.counts["cases"] - self._ordered
@@ -234,7 +234,9 @@ class Campaign:
         self.next_seed += count
         return range(self.next_seed - count, self.next_seed)
 
-    def _batch_job(self, purpose: str, orders: Sequence[Order]) -> Job | None:
+    def _batch_job(
+        self, purpose: str, orders: Sequence[Order], risks: Mapping[Order, float]
+    ) -> Job | None:
         if not orders:
             return None
         count = sum(not isinstance(order, Origin) for order in orders)
@@ -243,9 +245,6 @@ class Campaign:
         levels = self.session.setup.target.levels
         rotation = [each for level in levels for each in ((), (), (level,))] or [()]
         flags = rotation[self._batches % len(rotation)]
-        risks: dict[Order, float] = {
-            each: self._steering.risk(each) for each in orders if isinstance(each, Recipe)
-        }
         batch = Batch(tuple(orders), flags, self.plan.dodges, risks)
         self._batches += 1
         done = partial(self._absorb, purpose, batch, count)

@@ -91,8 +91,12 @@ def mutate(oracle: Oracle, source: str, seed: int) -> Subject | None:
         if variations := [each for each in dice.pick(_MUTATORS)(mutant) if each.edit]:
             edited = apply(mutant.source, dice.pick(variations).edit)
             changed = oracle.observe_if_valid(edited, mutant.cpu_for_edits)
-            prints_values = changed and changed.expected and " at 0x" not in changed.expected
-            if changed and prints_values and not awkward_forms(changed.program):
+            if (
+                changed
+                and changed.expected
+                and not changed.prints_address
+                and awkward_forms(changed.program) <= awkward_forms(mutant.program)
+            ):
                 mutant = changed
     return mutant
 

@@ -13,7 +13,7 @@ _OF_CASES = (
     "cases diverged dodged trimmed refused invalid incidental "
     "both_wrong fixed_by_candidate known_on_sight"
 )
-_OF_TRIAGE = "known intended unsupported tolerated repeats resumed dropped"
+_OF_TRIAGE = "known known_resumed intended unsupported tolerated repeats resumed dropped"
 _PURPOSES = ("fuzz", "mutation", "triage", "refusals", "probes", "corpus", "recheck")
 _COSTLIEST_TRIGGERS = 5
 

@@ -21,8 +21,12 @@ class Costs:
     """Whether compiled programs can read `sys.argv` and call `sys.exit`."""
 
     @property
+    def is_cheap(self) -> bool:
+        return self.fixed < _CHEAP_SECONDS
+
+    @property
     def pack_size(self) -> int:
-        if self.fixed < _CHEAP_SECONDS:
+        if self.is_cheap:
             return 1
         per_program = self.per_line * _TYPICAL_PROGRAM_LINES
         # A pack of n costs (fixed + n * per_program) * (1 + n * spoil_rate); this n costs least

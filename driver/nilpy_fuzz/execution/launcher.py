@@ -112,3 +112,6 @@ class Launcher:
     def close(self) -> None:
         """Ends any child, and removes the scratch folder."""
         self._stop()
+        for pipe in (self._process.stdout, self._process.stderr):
+            assert pipe
+            pipe.close()

@@ -54,6 +54,11 @@ class Subject:
         return bindings(self.program)
 
     @property
+    def prints_address(self) -> bool:
+        """Whether it shows a default `repr`, which no two runs agree on."""
+        return " at 0x" in self.expected
+
+    @property
     def cpu_for_edits(self) -> float:
         """How long a program made from this one may run before it counts as endless."""
         return 0.1 + 5 * self.cpu

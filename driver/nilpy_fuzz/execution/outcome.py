@@ -51,6 +51,11 @@ class Divergence:
             return re.sub(r"\b[A-Za-z]\d*(_\d+)?$", "NAME", self.message.partition(":")[0])
         return generalise(self.message)
 
+    @property
+    def compiles_lost(self) -> int:
+        """Roughly what it costs a pack. A refusal that names no line is found by halving."""
+        return 0 if self.kind not in COMPILE_TIME_KINDS else 1 if self.line else 5
+
     def resembles(self, other: "Divergence") -> bool:
         return (self.kind, self.signature) == (other.kind, other.signature)
 

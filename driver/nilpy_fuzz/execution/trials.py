@@ -38,8 +38,7 @@ def try_all(
 
     `risks` says how likely each is to spoil a pack, so that halving can try the likeliest first.
     """
-    trials = _Trials(lab, subjects, flags, settle)
-    trials.risks = risks or trials.risks
+    trials = _Trials(lab, subjects, flags, settle, risks or [1] * len(subjects))
     last_compile = lab.tally["compiles"] + max_compiles
     try:
         while trials.waiting and lab.tally["compiles"] < last_compile:
@@ -51,14 +50,19 @@ def try_all(
 
 class _Trials:
     def __init__(
-        self, lab: Lab, subjects: Sequence[Subject], flags: Sequence[str], settle: Settle | None
+        self,
+        lab: Lab,
+        subjects: Sequence[Subject],
+        flags: Sequence[str],
+        settle: Settle | None,
+        risks: Sequence[float],
     ) -> None:
         self._lab = lab
         self._subjects = subjects
         self._flags = flags
         self._settle = settle
         self.outcomes: list[Outcome | None] = [None] * len(subjects)
-        self.risks: Sequence[float] = [1] * len(subjects)
+        self._risks = risks
         self.waiting = set(range(len(subjects)))
         self._max_lines = lab.setup.costs.max_lines
         self._members = self._packable() if lab.setup.pack_size > 1 and subjects[1:] else {}
@@ -111,8 +115,8 @@ class _Trials:
             if self._try_alone(spoilt[0]).ending == "success":
                 self._lab.tally.update(["tolerated.capacity", "overflows"])
         elif spoilt:
-            spoilt.sort(key=lambda number: -self.risks[number])
-            sums = [*accumulate(self.risks[number] for number in spoilt)]
+            spoilt.sort(key=lambda number: -self._risks[number])
+            sums = [*accumulate(self._risks[number] for number in spoilt)]
             half = max(1, bisect(sums, sums[-1] / 2))
             if self._try(spoilt[:half]):
                 self._spoilt = spoilt[half:]

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from nilpy_fuzz.execution.guard import ReachesOutside
 from nilpy_fuzz.execution.lab import OutOfTime
@@ -20,6 +20,7 @@ Round = ShrinkRound | ExplainRound
 
 _STEPS_ALONE = {"confirm": confirm, "doubt": doubt, "pair": find_pair}
 _COMPILES_ALONE = 4
+_MAX_ROOM, _SECONDS_TO_A_CANDIDATE = 160, 0.012
 _COMPILES_TO_EXPLAIN_A_REFUSAL = 5
 
 
@@ -48,13 +49,17 @@ def _recognise(judge: Judge, case: Case, current: Subject) -> Closed | None:
     return Closed(case, cause.standing, cause.id) if cause else None
 
 
-def _begin(judge: Judge, case: Case) -> Case | Closed | Round:
+def _begin(judge: Judge, case: Case, room: int) -> Case | Closed | Round:
     try:
         if case.stage in _STEPS_ALONE:
             return _STEPS_ALONE[case.stage](judge, case)
         current = judge.oracle.observe(case.source)
-        make_round = ExplainRound if case.stage == "explain" else ShrinkRound
-        return _recognise(judge, case, current) or make_round(judge, case, current)
+        if closed := _recognise(judge, case, current):
+            return closed
+        if case.stage == "explain":
+            return ExplainRound(judge, case, current)
+        shrink = ShrinkRound(judge, case, current, room)
+        return _begin(judge, replace(case, stage="explain"), room) if shrink.is_needless else shrink
     except (Invalid, ReachesOutside) as reason:
         return Closed(case, "invalid", str(reason))
 
@@ -88,12 +93,14 @@ def _try_together(judge: Judge, rounds: Sequence[Round]) -> list[list[Outcome | 
                 else ()
             )
         lines = refused_line(subject, outcome, owner.current)
-        twins = [
+        is_refused = outcome.ending in COMPILE_TIME_KINDS
+        spared = owner.spared_after(lines) if is_refused and isinstance(owner, ShrinkRound) else ()
+        return [
             each
             for each in own
-            if any(text.strip() in lines for text in subjects[each].program.lines)
+            if subjects[each] in spared
+            or any(text.strip() in lines for text in subjects[each].program.lines)
         ]
-        return twins if lines else ()
 
     hangs: list[Round] = []
     if not is_packed:
@@ -127,12 +134,20 @@ def _explain_refusal(judge: Judge, subjects: Sequence[Subject], case: Case) -> l
         is_enough = len(refused) >= _COMPILES_TO_EXPLAIN_A_REFUSAL
         return range(max(refused), len(subjects)) if is_enough else ()
 
-    return judge.outcomes(subjects, case.flags, settle, 2 * _COMPILES_TO_EXPLAIN_A_REFUSAL)
+    # Shrinking came this far by the line of this diagnostic, so that needs no more testing.
+    trusted = {case.divergence.signature} - judge.lab.trusted_hints
+    judge.lab.trusted_hints |= trusted
+    try:
+        return judge.outcomes(subjects, case.flags, settle, 2 * _COMPILES_TO_EXPLAIN_A_REFUSAL)
+    finally:
+        judge.lab.trusted_hints -= trusted
 
 
 def advance(judge: Judge, cases: Sequence[Case], waiting: Sequence[Case] = ()) -> Progress:
     """The `waiting` cases are only matched against the causes, which costs no compile."""
     progress = Progress()
+    # Looking ahead may cost as much as the compile that it hopes to save.
+    room = min(_MAX_ROOM, int(judge.lab.setup.costs.fixed / _SECONDS_TO_A_CANDIDATE))
     groups: dict[object, list[Round]] = defaultdict(list)
     try:
         for case in waiting:
@@ -141,7 +156,7 @@ def advance(judge: Judge, cases: Sequence[Case], waiting: Sequence[Case] = ()) -
                 progress.results[case.key] = closed
         for case in cases:
             judge.lab.require_time()
-            begun = _begin(judge, case)
+            begun = _begin(judge, case, room // len(cases))
             if isinstance(begun, Case | Closed):
                 progress.results[case.key] = begun
             else:

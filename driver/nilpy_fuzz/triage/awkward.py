@@ -2,6 +2,7 @@
 
 import ast
 
+from nilpy_fuzz.execution.naming import bindings, scope_of
 from nilpy_fuzz.execution.program import Program
 
 
@@ -9,6 +10,10 @@ def _root(node: ast.expr) -> ast.expr:
     while isinstance(node, ast.Attribute | ast.Subscript):
         node = node.value
     return node
+
+
+def _bound_at_module_level(program: Program) -> set[str]:
+    return {each.name for each in bindings(program) if scope_of(program, each.node) is program.tree}
 
 
 def awkward_forms(program: Program) -> set[str]:
@@ -25,6 +30,16 @@ def awkward_forms(program: Program) -> set[str]:
                 is_named = isinstance(root := _root(node), ast.Name)
                 if not is_named or program.start(root) > program.start(node):
                     found.add("a store into a temporary")
+            case ast.Tuple(elts=[_], ctx=ast.Store()):
+                found.add("unpacking into one name")
+            case ast.Assign(targets=[ast.Tuple()], value=ast.Constant()):
+                found.add("unpacking a string literal")
+            case ast.Assign(targets=[ast.Attribute()], value=ast.Tuple(elts=[])):
+                found.add("an empty tuple stored in a field")
+            case ast.Global(names=names) if not _bound_at_module_level(program) >= {*names}:
+                found.add("a global that only a function binds")
+            case ast.Call() if program.text(node).endswith(",)"):
+                found.add("a comma after the last argument")
             case ast.Attribute(value=ast.Constant()):
                 if getattr(program.parents[node], "func", None) is not node:
                     found.add("a literal's method as a value")

@@ -16,7 +16,7 @@ from nilpy_fuzz.triage.causes import present
 from nilpy_fuzz.triage.judge import Judge
 from nilpy_fuzz.triage.learn import Witness, learn
 from nilpy_fuzz.triage.rewriting import main_function
-from nilpy_fuzz.triage.shapes import BINARY
+from nilpy_fuzz.triage.shapes import ARITHMETIC
 from nilpy_fuzz.triage.sites import Site, Sites, sites_of
 from nilpy_fuzz.triage.slicing import sweep, sweeps
 from nilpy_fuzz.triage.variation import Variation
@@ -24,7 +24,7 @@ from nilpy_fuzz.triage.variations import VARIATIONS
 from nilpy_fuzz.triage.vary_settings import AT_MODULE_LEVEL
 from nilpy_smith import Recipe, generate
 
-_ARITHMETIC = frozenset(symbol for symbol, _ in BINARY.values())
+_BITWISE = frozenset("&|^")
 _MAX_NEIGHBOURS = 70
 _MAX_LINES = 2000
 _ORDINARY_PROGRAMS = 100
@@ -98,7 +98,7 @@ class ExplainRound:
     def _valid_neighbours(self) -> Iterator[_Neighbour]:
         current = self.current
         seen = {current.source}
-        known = present(self._judge.causes, current)
+        known, awkward = present(self._judge.causes, current), awkward_forms(current.program)
         # Sweeping a neighbour clears away the route that it replaced, but must take nothing else.
         can_sweep = sweep(current.source) == current.source
         # In turns, so that every sort of change is tried even if not all of each can be.
@@ -112,9 +112,7 @@ class ExplainRound:
                 continue
             seen.add(source)
             subject = self._judge.oracle.observe_if_valid(source, current.cpu_for_edits)
-            if not subject or " at 0x" in subject.expected:
-                continue
-            if awkward_forms(subject.program) - awkward_forms(current.program):
+            if not subject or subject.prints_address or awkward_forms(subject.program) - awkward:
                 continue
             # A neighbour with another cause would fail for that reason, and widen this trigger.
             if all(each in known or each.is_wide for each in present(self._judge.causes, subject)):
@@ -179,9 +177,7 @@ class ExplainRound:
             if outcome and not outcome.is_tolerated
         ]
         failures = [*filter(self._fails_alike, trials)]
-        swaps = [
-            each for each in failures if each.neighbour.variation.swaps_operator in _ARITHMETIC
-        ]
+        swaps = [each for each in failures if _swaps_apart(each.neighbour.variation)]
         passing = [sites_of(each) for each in map(oracle.observe_if_valid, case.passing) if each]
         rows = []
         for trial in trials:
@@ -203,6 +199,12 @@ class ExplainRound:
         trigger = learn(witnesses, passing, partial(_ordinary, oracle))
         explanation = Explanation(str(trigger), tuple(rows))
         return replace(case, stage="confirm", explanation=explanation, tried=(), passing=()), []
+
+
+def _swaps_apart(variation: Variation) -> bool:
+    """Whether it exchanges two operators that a compiler has separate code for."""
+    operators = {*variation.swaps_operator}
+    return bool(operators & ARITHMETIC) and not operators <= _BITWISE
 
 
 def _shape(output: str) -> str:

@@ -4,17 +4,16 @@ Shrinking has shown that the program's operations are needed, so the trigger sta
 wide as the failing neighbours allow. Conditions are then added until no passing neighbour matches.
 """
 
-import ast
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from nilpy_fuzz.triage.shapes import BINARY
+from nilpy_fuzz.triage.shapes import ARITHMETIC
 from nilpy_fuzz.triage.sites import ABSENT, OPERANDS, Site, Sites
 from nilpy_fuzz.triage.trigger import Condition, Pattern, Trigger
 
 _OPERATOR_FAMILIES = [
-    frozenset(symbol for symbol, _ in BINARY.values()),
-    frozenset(f"{symbol}=" for symbol, _ in BINARY.values()),
+    ARITHMETIC,
+    frozenset(f"{symbol}=" for symbol in ARITHMETIC),
     frozenset({"<", "<=", ">", ">=", "==", "!="}),
 ]
 _OPEN_FROM_TYPES = 3
@@ -78,8 +77,6 @@ class Witness:
     def options(self) -> Iterator[Condition]:
         """The conditions that every failing neighbour meets, the widest of each key first."""
         keys = {key for site in (self.site, *self.passing) for key in site.facts} - {"op"}
-        if not isinstance(self.site.node, ast.BinOp | ast.Compare):
-            keys -= {"either.route", "either.value"}
         for key in sorted(keys):
             values = self.values(key)
             union, common = frozenset.union(*values), frozenset.intersection(*values)

@@ -1,6 +1,7 @@
 """What makes one program smaller or plainer than another."""
 
 import ast
+import re
 from collections.abc import Iterator
 from itertools import count
 from weakref import WeakKeyDictionary
@@ -28,6 +29,9 @@ _LETTERS = {
     "loop-variable": "ij",
 }
 _VARIABLE_LETTERS = "xyzuvwst"
+_PLACES = {
+    name: at for row in (*_LETTERS.values(), _VARIABLE_LETTERS) for at, name in enumerate(row)
+}
 _SIZES: WeakKeyDictionary[Program, tuple[int, ...]] = WeakKeyDictionary()
 _STATEMENT_WEIGHT = 3
 _MAIN_WEIGHT = 2 * _STATEMENT_WEIGHT + 2
@@ -84,6 +88,7 @@ def _measure(program: Program) -> tuple[int, ...]:
         not has_main,
         is_irregular,
         len(program.source),
+        sum(_PLACES.get(name, 0) for name in names),
     )
 
 
@@ -133,16 +138,24 @@ def _without_labels(program: Program) -> str:
     return apply(program.source, splices)
 
 
-def polished(source: str) -> list[str]:
-    """Ever plainer forms of a program, the plainest first. Any step may lose the divergence."""
-    forms = [sweep(source)]
+def _plainer(source: str) -> list[str]:
+    forms = [source]
     try:
-        forms.append(_without_labels(Program(forms[-1])))
-        forms.append(respell(Program(forms[-1])))
-        program = Program(forms[-1])
+        as_spelt = Program(re.sub(r"(?m)^ *(#.*)?\n", "", _without_labels(Program(source))))
+        forms += [as_spelt.source, rename(as_spelt, short_names(as_spelt))]
+        program = Program(respell(as_spelt))
+        forms.append(program.source)
         forms += [
             rename(program, short_names(program, keep_unusual=keep)) for keep in (True, False)
         ]
     except SyntaxError:
         pass
-    return list(dict.fromkeys(reversed(forms)))
+    return forms[::-1]
+
+
+def polished(source: str) -> list[str]:
+    """Ever plainer forms of a program, the plainest first. Any step may lose the divergence."""
+    swept = sweep(source)
+    # What nothing uses may be just what the compiler trips on.
+    unswept = _plainer(source)[:1] if swept != source else []
+    return list(dict.fromkeys([*_plainer(swept), *unswept]))

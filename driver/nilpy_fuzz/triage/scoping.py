@@ -2,12 +2,16 @@
 
 import ast
 from collections import defaultdict
+from collections.abc import Iterable
 
 from nilpy_fuzz.execution.naming import MEMBER_ROLES, Binding, scope_of
 from nilpy_fuzz.execution.oracle import Subject
 from nilpy_fuzz.execution.program import FUNCTIONS
 
 DISPLAYS = (ast.List, ast.Tuple, ast.Set, ast.Dict)
+_ERASING_ROUTES = frozenset({"element", "parameter", "loop-variable", "unpacked", "rebound"})
+UNTYPED_ROUTES = _ERASING_ROUTES | {"untyped-field", "untyped-call", "property"}
+"""Those by which a value arrives without a type that the compiler can know."""
 
 
 def is_literal(node: ast.AST | None) -> bool:
@@ -83,13 +87,35 @@ class Scoping:
                 return "element"
             case ast.Call(func=ast.Attribute(attr="get" | "pop")):
                 return "element"
-            case ast.Attribute():
-                return "field"
+            case ast.Attribute(attr=name):
+                return self._member_route(name)
             case ast.IfExp():
                 return "conditional"
             case ast.Call() if definition := self.callee(node):
-                return "typed-call" if definition.returns else "call"
+                if definition.returns:
+                    return "typed-call"
+                returns = (each for each in ast.walk(definition) if isinstance(each, ast.Return))
+                return "untyped-call" if self._hand_on_untyped(returns) else "call"
         return "temporary"
+
+    def _hand_on_untyped(self, statements: Iterable[ast.AST]) -> bool:
+        """Looks one step back only, as fields and calls can go round in a circle."""
+        values = (getattr(each, "value", None) for each in statements)
+        return any(
+            isinstance(value, ast.Name)
+            and not self.sole_value(value)
+            and self._name_route(value) in _ERASING_ROUTES
+            for value in values
+        )
+
+    def _member_route(self, name: str) -> str:
+        nodes = [binding.node for binding in self.members.get(name, ())]
+        decorators = (each for node in nodes for each in getattr(node, "decorator_list", ()))
+        if any(getattr(each, "id", "") == "property" for each in decorators):
+            return "property"
+        stores = (self._program.parents[node] for node in nodes)
+        plain_stores = (each for each in stores if isinstance(each, ast.Assign))
+        return "untyped-field" if self._hand_on_untyped(plain_stores) else "field"
 
     def _name_route(self, node: ast.Name) -> str:
         found = self.lookup(node.id, node)

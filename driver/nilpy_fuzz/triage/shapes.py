@@ -40,6 +40,7 @@ COMPARISONS: dict[type[ast.AST], tuple[str, str]] = {
     ast.IsNot: ("is-not", "is-not"),
 }
 """Each operator's symbol, and the name of its special method."""
+ARITHMETIC = frozenset(symbol for symbol, _ in BINARY.values())
 
 # An exception class shows in the mark `catches` instead.
 _BUILTIN_VALUES = frozenset(

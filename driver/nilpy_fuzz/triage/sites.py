@@ -25,6 +25,7 @@ _COERCING = frozenset({"int", "float", "bool", "str", "bytes", "list", "dict", "
 _TYPED_ROUTES = (
     "literal temporary local global typed-variable typed-parameter typed-call field call".split()
 )
+_INCLUDES = {"divmod()": ("//", "%")}
 _CARRIERS = frozenset({"print()", "assign", "list", "tuple", "set", "dict", "f-string"})
 
 
@@ -48,7 +49,8 @@ class Sites:
         self.all = list(sites)
         self.by_op: dict[str, list[Site]] = defaultdict(list)
         for site in self.all:
-            self.by_op[site.op].append(site)
+            for op in (site.op, *_INCLUDES.get(site.op, ())):
+                self.by_op[op].append(site)
         self.by_op[ANY_OP] = self.all
         self.ops = frozenset(self.by_op)
 
@@ -105,7 +107,7 @@ class _Reader:
         for letter, operand in zip(OPERANDS, shape.operands, strict=False):
             if operand:
                 facts |= self._operand(letter, operand)
-        if "b.value" in facts:
+        if "b.value" in facts and isinstance(node, ast.BinOp | ast.Compare):
             facts["either.value"] = (*facts.get("a.value", ()), *facts["b.value"])
             routes = (*facts.get("a.route", ()), *facts["b.route"])
             facts["either.route"] = (max(routes, key=_erasure),)

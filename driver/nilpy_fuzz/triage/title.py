@@ -8,6 +8,7 @@ from nilpy_fuzz.execution.outcome import Divergence
 from nilpy_fuzz.printable import printable
 from nilpy_fuzz.triage.case import digest
 from nilpy_fuzz.triage.learn import prominence
+from nilpy_fuzz.triage.scoping import UNTYPED_ROUTES
 from nilpy_fuzz.triage.shapes import BINARY, COMPARISONS
 from nilpy_fuzz.triage.sites import Site, Sites
 from nilpy_fuzz.triage.trigger import Pattern, Trigger
@@ -82,6 +83,7 @@ _VALUED_MARKS = {
     "filters": "with {} `if`",
     "annotation": "annotated `{}`",
 }
+_TOLD_ROUTES = "call field property conditional closure typed-parameter typed-call".split()
 _SETTINGS = {
     "module": "at module level",
     "block": "in a module-level block",
@@ -90,7 +92,6 @@ _SETTINGS = {
     "def": "in a def",
     "method": "in a method",
 }
-_UNTYPED_ROUTES = frozenset({"element", "parameter", "loop-variable", "unpacked", "rebound"})
 
 
 def _first(site: Site, key: str) -> str:
@@ -117,9 +118,9 @@ def _operand(site: Site, pattern: Pattern, letter: str) -> str:
         words.insert(0, min(value.values & {*site.facts.get(f"{letter}.value", ())}, default=""))
     route = _first(site, f"{letter}.route")
     if f"{letter}.route" in keys or said == [f"{letter}.op"]:
-        if route in _UNTYPED_ROUTES:
+        if route in UNTYPED_ROUTES - {"property"}:
             words.insert(0, "untyped")
-        elif route in ("call", "field", "conditional", "closure", "typed-parameter", "typed-call"):
+        elif route in _TOLD_ROUTES:
             words.append(f"from a {route.replace('-', ' ')}")
     return " ".join(filter(None, words))
 
@@ -160,7 +161,7 @@ def _phrase(site: Site, pattern: Pattern) -> str:
         elif key == "either.value":
             words.append(f"with one {min(conditions[key].values)}")
         elif key == "either.route":
-            words.append("with one untyped" * (_first(site, key) in _UNTYPED_ROUTES))
+            words.append("with one untyped" * (_first(site, key) in UNTYPED_ROUTES))
         elif key == "target" and _first(site, key) == "name":
             continue
         elif key == "scope":

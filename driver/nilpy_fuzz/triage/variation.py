@@ -10,7 +10,8 @@ from nilpy_fuzz.execution.program import Edit, Program
 class Variation:
     change: str
     edit: Edit
-    swaps_operator: str = ""
+    swaps_operator: tuple[str, ...] = ()
+    """The old one and the new."""
     changes_use: bool = False
 
 

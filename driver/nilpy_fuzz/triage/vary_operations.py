@@ -36,6 +36,7 @@ _KIN = [
         "Exception KeyError IndexError LookupError ValueError ZeroDivisionError ArithmeticError",
     )
 ]
+_RAISES_A_SUBCLASS = {"LookupError": "print(()[2])", "ArithmeticError": "print(1.0 / 0)"}
 
 
 def _swapped_operator(
@@ -53,7 +54,7 @@ def _swapped_operator(
         Splice(program.end(left), program.start(right), text),
         *(Splice(*each.span(), each[1] + new[1]) for each in methods),
     )
-    return Variation(f"`{old[0]}` -> `{new[0]}`", edit, old[0])
+    return Variation(f"`{old[0]}` -> `{new[0]}`", edit, (old[0], new[0]))
 
 
 def other_operations(subject: Subject) -> Iterator[Variation]:
@@ -133,3 +134,8 @@ def other_raisers(subject: Subject) -> Iterator[Variation]:
             for name in ("IndexError", "KeyError", "ZeroDivisionError", "ValueError", "TypeError"):
                 text = f'raise {name}("a")'
                 yield Variation(f"the `try` block -> `{text}`", (Splice(*body, text),))
+            caught = statement.handlers[0].type
+            if caught and program.text(caught) in _RAISES_A_SUBCLASS:
+                for base, text in _RAISES_A_SUBCLASS.items():
+                    edit = Splice(*body, text), program.replace(caught, base)
+                    yield Variation(f"`{text}` under `except {base}`", edit)

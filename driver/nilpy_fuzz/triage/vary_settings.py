@@ -89,8 +89,15 @@ def _routes(subject: Subject, node: ast.expr) -> Iterator[tuple[str, Edit]]:
         "from a call",
         (Splice(0, 0, f"def {name}():\n    return {text}\n"), program.replace(node, f"{name}()")),
     )
-    holder = f"class {name.upper()}:\n    def __init__(self):\n        self.{name}0 = {text}\n"
-    yield "from a field", (Splice(0, 0, holder), program.replace(node, f"{name.upper()}().{name}0"))
+    owner, field = name.upper(), f"{name}0"
+    holders = {
+        "a field": (f"def __init__(self):\n        self.{field} = {text}", ""),
+        "an untyped field": (f"def __init__(self, {name}):\n        self.{field} = {name}", text),
+        "a property": (f"@property\n    def {field}(self):\n        return {text}", ""),
+    }
+    for holder, (body, argument) in holders.items():
+        read = program.replace(node, f"{owner}({argument}).{field}")
+        yield f"from {holder}", (Splice(0, 0, f"class {owner}:\n    {body}\n"), read)
 
 
 def other_routes(subject: Subject) -> Iterator[Variation]:
