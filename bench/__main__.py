@@ -3,7 +3,7 @@ import tempfile
 from pathlib import Path
 
 from bench.campaigns import dask, dodging, scaling, throughput
-from bench.command import campaign
+from bench.command import nilpy_fuzz
 from bench.shrinking import minimizer, shrinking
 
 BENCHMARKS = {
@@ -14,7 +14,7 @@ BENCHMARKS = {
 def main() -> None:
     parser = argparse.ArgumentParser(prog="bench", description="Measures nilpy-fuzz on $PXX.")
     parser.add_argument("names", nargs="*", help=f"by default all: {', '.join(BENCHMARKS)}")
-    parser.add_argument("--seconds", type=int, default=120, help="for each timed campaign")
+    parser.add_argument("--seconds", type=int, default=150, help="for each timed campaign")
     parser.add_argument("--warm", action="store_true", help="the build is probed already")
     options = parser.parse_args()
     for name in set(options.names) - BENCHMARKS.keys():
@@ -22,7 +22,16 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         if not options.warm:
             print("learning the build, so that every figure is with a warm cache", flush=True)
-            campaign(Path(folder, "warm-up"), "--no-triage", "--cases", 500, "--seed", 0)
+            nilpy_fuzz(
+                "run",
+                "--ledger",
+                Path(folder, "warm-up"),
+                "--no-triage",
+                "--cases",
+                500,
+                "--seed",
+                0,
+            )
         for name in options.names or BENCHMARKS:
             BENCHMARKS[name](Path(folder), options.seconds)
 

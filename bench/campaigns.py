@@ -46,7 +46,8 @@ def _compare(heading: str, **runs: dict[str, float]) -> None:
 
 
 def scaling(folder: Path, seconds: int) -> None:
-    two, one = (_untriaged(folder, seconds, "--jobs", jobs) for jobs in (2, 1))
+    """One job gets twice the time, so that both meet about the same programs."""
+    two, one = (_untriaged(folder, 2 * seconds // jobs, "--jobs", jobs) for jobs in (2, 1))
     _compare("scaling", one_job=one, two_jobs=two)
 
 

@@ -17,7 +17,9 @@ from conftest import plant, script
 from nilpy_fuzz.ledger.store import Ledger
 
 SMALL = ("--profile", "v1", "--pack", 20)
-OUTCOMES = "new known known_resumed intended unsupported both_wrong tolerated repeats untriaged".split()
+OUTCOMES = (
+    "new known known_resumed intended unsupported both_wrong tolerated repeats untriaged".split()
+)
 ENDLESS = ("run", "--budget", "1h", "--seed", 1, "--jobs", 2, *SMALL)
 
 
@@ -87,6 +89,14 @@ def test_a_second_run_dodges_what_the_first_filed(user):
     assert not any(
         str(user.folder) in each.read_text() for each in user.folder.glob("ledger/**/*.*")
     )
+
+
+def test_hits_from_a_resumed_queue_are_not_counted_against_this_runs_programs(user):
+    run = "run", "--seed", 1, "--jobs", 1, *SMALL, "--json", "--cases"
+    first = user.plant("true_as_1")(*run, 20, "--stop-on-new").json
+    second = user(*run, 1).json
+    assert second["known_resumed"] == first["untriaged"] > 1 >= second["known"]
+    assert_accounted(second)
 
 
 def test_no_triage_counts_and_files_nothing(user):

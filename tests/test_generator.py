@@ -243,3 +243,14 @@ def test_features_are_listed_with_their_profiles():
     rows = {row.split()[0]: row.split()[3:] for row in smith("--list-features").stdout.splitlines()}
     assert rows["int.add"] == ["v1", "nilpy", "monty"]
     assert rows["loops.generator"] == ["nilpy"]
+
+
+def test_v1_passes_its_folds_only_what_fits_a_32_bit_parameter():
+    program = generate(Recipe(0, "v1", 1, ("int.add",)))
+    values = (Expr(text, kind="int") for text in ("41 * 2147483647", "-2147483649", "-1"))
+    source = replace(program, statements=tuple(Observe("o1", each) for each in values)).source()
+    spied = source.replace(
+        "    return fold(fold(total, 2)", "    print(number)\n    return fold(fold(total, 2)"
+    )
+    *passed, _ = map(int, output_of(spied).split())
+    assert len(set(passed)) == 3 and all(0 <= each < 2**31 for each in passed)

@@ -69,10 +69,13 @@ def test_each_fault_is_filed_once_and_closed_when_taken_out(user, group):
         }
 
 
-def test_a_sound_compiler_gives_no_finding_in_3000_programs(user):
-    done = user.plant()("run", "--cases", 3000, "--seed", 1, "--jobs", 2, "--pack", 25, "--json")
+@pytest.mark.parametrize(
+    ("cases", "reach"), [(500, 0.25), pytest.param(3000, 0.9, marks=pytest.mark.soak)]
+)
+def test_a_sound_compiler_gives_no_finding(user, cases, reach):
+    done = user.plant()("run", "--cases", cases, "--seed", 1, "--jobs", 2, "--pack", 25, "--json")
     counts = {key: done.json[key] for key in ("cases", "diverged", "incidental", "invalid", "new")}
-    assert counts == {"cases": 3000, "diverged": 0, "incidental": 0, "invalid": 0, "new": 0}
+    assert counts == {"cases": cases, "diverged": 0, "incidental": 0, "invalid": 0, "new": 0}
     assert done.code == 0
-    assert done.json["pairs_reached"] > 0.9 * done.json["pairs_valid"]
+    assert done.json["pairs_reached"] > reach * done.json["pairs_valid"]
     assert "no longer differ" in done.err

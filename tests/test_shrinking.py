@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import partial
 
 import pytest
@@ -12,7 +13,7 @@ from nilpy_fuzz.triage.case import Case, Origin
 from nilpy_fuzz.triage.explain import ExplainRound
 from nilpy_fuzz.triage.judge import Judge
 from nilpy_fuzz.triage.passes import PASSES, moves
-from nilpy_fuzz.triage.polish import size
+from nilpy_fuzz.triage.polish import polished, size
 from nilpy_fuzz.triage.shrink import ShrinkRound
 from nilpy_fuzz.triage.slicing import cut_out, slice_to
 from nilpy_smith import Recipe, generate
@@ -180,3 +181,28 @@ def test_a_divergence_that_needs_a_neighbour_is_joined_with_it(tmp_path):
         'print("a".upper())\nprint("b".lower())\n',
         True,
     )
+
+
+def test_with_a_costly_compiler_a_round_looks_ahead_and_compiles_are_saved(planted_lab):
+    source = "def f(a):\n    b = [a, 5]\n    c = b\n    c.append(3)\n    print(len(b), a)\nf(20)\n"
+    lab, compiles, repros = planted_lab("list_copied"), [], []
+    for fixed in (0.0, 3.0):
+        lab.setup = replace(lab.setup, costs=replace(lab.setup.costs, fixed=fixed))
+        lab.tally.clear()
+        repros.append(shrunk(lab, source)[-1].source)
+        compiles.append(lab.tally["compiles"])
+    assert compiles[1] < compiles[0]
+    assert repros[1].count("\n") == repros[0].count("\n") == 4
+
+
+def test_names_are_shortened_where_the_spelling_must_stay():
+    assert "x, y = 2, 1\nprint(x)\n" in polished('\nv2, w3 = 2, 1\nprint("o1", v2)\n')
+    assert "x = map\n" in polished("unused = map\n")
+
+
+@pytest.mark.parametrize(
+    "source",
+    ["x, = [1]", "print(1,)", 'x, y = "ab"', "x.p = ()", "def f():\n    global x\n    x = 1"],
+)
+def test_forms_that_pxx_refuses_are_awkward(source):
+    assert len(awkward_forms(Program(source))) == 1

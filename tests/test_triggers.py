@@ -127,3 +127,41 @@ def test_two_causes_behind_one_diagnostic_are_two_findings(user):
     )
     done = user("check", *files, "--pxx", "./picky", "--json")
     assert [each["verdict"] for each in done.json] == ["new", "new"]
+
+
+@pytest.mark.parametrize(
+    ("definitions", "operand", "route"),
+    [
+        ("class A:\n    def __init__(self):\n        self.p = 1", "A().p", "field"),
+        ("class A:\n    def __init__(self, x: int):\n        self.p = x", "A(1).p", "field"),
+        ("class A:\n    def __init__(self, x):\n        self.p = x", "A(1).p", "untyped-field"),
+        ("class A:\n    @property\n    def p(self):\n        return 1", "A().p", "property"),
+        ("def f(x):\n    return 1", "f(1)", "call"),
+        ("def f(x):\n    return x", "f(1)", "untyped-call"),
+        ("def f(x) -> int:\n    return x", "f(1)", "typed-call"),
+        ("def f(x):\n    if x:\n        y = f(0)\n        return y\n    return 1", "f(1)", "call"),
+    ],
+)
+def test_a_route_says_whether_the_type_is_lost_on_it(oracle, definitions, operand, route):
+    [site] = sites_of(oracle.observe(f"{definitions}\nprint(~{operand})\n")).by_op["invert"]
+    assert site.facts["a.route"] == (route,)
+
+
+def test_divmod_has_the_causes_of_both_its_operators(oracle):
+    sites = sites_of(oracle.observe("print(divmod(1.5, 0.1))"))
+    matches = [parse_trigger(f"op={op} b.value=inexact").matches(sites) for op in ("%", "//", "/")]
+    assert matches == [True, True, False]
+
+
+def test_a_nonlocal_store_rebinds_the_variable_that_it_borrows(oracle):
+    source = (
+        "def f():\n    x = 1\n    def g():\n        nonlocal x\n        x = False\n    g()\nf()\n"
+    )
+    sites = sites_of(oracle.observe(source))
+    assert parse_trigger("op=assign a=bool rebinds=variable was=int shadows=no").matches(sites)
+
+
+def test_a_module_is_a_site_only_where_it_is_used_as_a_value(oracle):
+    uses = ("x = math", "x = math.pi")
+    found = ["module" in sites_of(oracle.observe(f"import math\n{use}")).ops for use in uses]
+    assert found == [True, False]

@@ -151,27 +151,28 @@ class Campaign:
         if not corpus.running and self._share("corpus") < _INTAKE_SHARE:
             yield corpus.next_job
         is_ending = session.seconds_left < 5 * session.setup.costs.fixed + 1
-        is_exploring = (
-            not self.plan.corpus
-            and session.tally["fuzz.cpu_ms"] < 1000 * _MAX_SECONDS_EXPLORING
-            and not self._steering.is_saturated
-        )
-        share = _FUZZ_SHARE_EXPLORING if is_exploring else _FUZZ_SHARE_LATER
-        made = self._share("fuzz", "mutation")
-        # A batch is counted at what it will cost, so that a short run is not swamped by one.
-        batch = (
-            _COMPILES_TO_MUTATE * 1000 * session.setup.costs.fixed / max(session.tally["cpu_ms"], 1)
-        )
-        owes_mutants = (
-            self._share("mutation") + batch * (1 + self._running["mutation"])
-            < self._mutation_share() * made
-        )
-        makers = [self._mutation_job] * owes_mutants + [self._fuzz_job]
+        share, made = self._fuzz_share(), self._share("fuzz", "mutation")
+        makers = [self._mutation_job] * self._owes_mutants() + [self._fuzz_job]
         if made < share and self._running.total() < 2 * share * session.pool.size and not is_ending:
             yield from makers
         yield partial(self._triage_job, is_last_call=is_ending)
         yield from makers
         yield partial(self._triage_job, is_last_call=not self.desk.cases)
+
+    def _fuzz_share(self) -> float:
+        is_exploring = (
+            not self.plan.corpus
+            and self.session.tally["fuzz.cpu_ms"] < 1000 * _MAX_SECONDS_EXPLORING
+            and not self._steering.is_saturated
+        )
+        return _FUZZ_SHARE_EXPLORING if is_exploring else _FUZZ_SHARE_LATER
+
+    def _owes_mutants(self) -> bool:
+        """A batch is counted at what it will cost, so that a short run is not swamped by one."""
+        batch_ms = _COMPILES_TO_MUTATE * 1000 * self.session.setup.costs.fixed
+        coming = batch_ms * (1 + self._running["mutation"]) / max(self.session.tally["cpu_ms"], 1)
+        due = self._mutation_share() * self._share("fuzz", "mutation")
+        return self._share("mutation") + coming < due
 
     def _mutation_share(self) -> float:
         return _MUTATION_SHARE_WITH_CORPUS if self.plan.corpus else _MUTATION_SHARE

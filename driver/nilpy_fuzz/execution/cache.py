@@ -22,9 +22,12 @@ class Learnt:
     """Generated programs that had each feature: those that were refused, and all of them."""
 
 
+def folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "nilpy-fuzz")
+
+
 def _path(build: str) -> Path:
-    home = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
-    return Path(home, "nilpy-fuzz", f"{build}.json")
+    return folder() / f"{build}.json"
 
 
 def recall(build: str) -> Learnt | None:

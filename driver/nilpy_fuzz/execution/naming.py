@@ -6,7 +6,7 @@ import ast
 import builtins
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from nilpy_fuzz.execution.program import DEFINITIONS, FUNCTIONS, Program, Splice, apply
 
@@ -66,13 +66,13 @@ def _role(program: Program, node: ast.AST) -> tuple[str, str] | None:
     return None
 
 
+def _declared(program: Program, kind: type[ast.Global | ast.Nonlocal]) -> set[tuple[ast.AST, str]]:
+    statements = (node for node in program.statements if isinstance(node, kind))
+    return {(scope_of(program, node), name) for node in statements for name in node.names}
+
+
 def bindings(program: Program) -> list[Binding]:
-    declared_global = {
-        (scope_of(program, node), name)
-        for node in program.statements
-        if isinstance(node, ast.Global)
-        for name in node.names
-    }
+    declared_global = _declared(program, ast.Global)
     found = []
     for node in program.nodes:
         if named := _role(program, node):
@@ -83,6 +83,13 @@ def bindings(program: Program) -> list[Binding]:
             elif isinstance(scope, ast.ClassDef) and role in ("def", "variable"):
                 role = "method" if isinstance(node, FUNCTIONS) else "attribute"
             found.append(Binding(name, role, node, scope))
+    if borrowed := _declared(program, ast.Nonlocal):
+        owned = {(each.scope, each.name) for each in found if each.role not in MEMBER_ROLES}
+        owned -= borrowed
+        for at, each in enumerate(found):
+            if (each.scope, each.name) in borrowed and each.role not in MEMBER_ROLES:
+                owners = (up for up in program.ancestors(each.scope) if (up, each.name) in owned)
+                found[at] = replace(each, scope=next(owners, each.scope))
     return found
 
 

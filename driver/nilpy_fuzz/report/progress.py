@@ -35,7 +35,8 @@ def campaign_status(campaign: Campaign) -> str:
 def triage_status(session: Session, desk: Desk) -> str:
     return (
         f"{session.tally['compiles']} compiles | "
-        f"{len(desk.new)} new, {desk.counts['known']} known, {len(desk.cases)} in triage"
+        f"{len(desk.new)} new, {desk.counts['known'] + desk.counts['known_resumed']} known, "
+        f"{len(desk.cases)} in triage"
     )
 
 

@@ -133,7 +133,8 @@ def _summary_rows(summary: Summary) -> dict[str, str]:
     return {
         "compared": f"{n['cases']} programs in {n['seconds']:.0f} s with {n['compiles']} compiles; "
         f"{n['diverged']} diverged, {n['invalid']} invalid",
-        "verdicts": f"{n['new']} new, {n['known']} known, {n['intended']} intended, "
+        "verdicts": f"{n['new']} new, {n['known'] + n['known_resumed']} known, "
+        f"{n['intended']} intended, "
         f"{n['unsupported']} unsupported, {n['untriaged']} untriaged",
         "baseline": f"{n['both_wrong']} wrong on both, "
         f"{n['fixed_by_candidate']} fixed by the candidate" * bool(summary.baseline),

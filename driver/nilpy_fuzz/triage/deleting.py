@@ -97,6 +97,8 @@ def _lists(node: ast.AST) -> Iterator[list[tuple[ast.AST, ast.AST]]]:
         yield [(key or value, value) for key, value in zip(node.keys, node.values, strict=True)]
     elif isinstance(node, ast.arguments):
         yield _parameters(node)
+    elif isinstance(node, ast.Import | ast.ImportFrom):
+        yield [(each, each) for each in node.names]
     elif isinstance(node, ast.Call):
         yield [(each, each) for each in (*node.args, *node.keywords)]
     else:
@@ -106,7 +108,7 @@ def _lists(node: ast.AST) -> Iterator[list[tuple[ast.AST, ast.AST]]]:
 
 
 def delete_items(subject: Subject) -> Iterator[Edit]:
-    """An element, argument, parameter, base, target or operand."""
+    """An element, argument, parameter, base, target, operand or import."""
     program = subject.program
     for node in program.nodes:
         for items in _lists(node):

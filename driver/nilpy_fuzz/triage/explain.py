@@ -138,6 +138,8 @@ class ExplainRound:
     def _fails_alike(self, trial: _Trial) -> bool:
         """A neighbour that has lost part of the program must also go wrong in the same way."""
         ours, theirs = self.case.divergence, trial.divergence
+        if theirs and trial.neighbour.variation.changes_exception:
+            return theirs.kind == ours.kind == "crash"
         if not theirs or not theirs.resembles(ours):
             return False
         is_whole = all(site or not each.is_essential for each, site in trial.counterparts)

@@ -149,6 +149,12 @@ def _call(node: ast.Call, scoping: Scoping) -> Shape:
 def _expression(node: ast.expr, program: Program, scoping: Scoping) -> Shape | None:
     match node:
         case ast.Name(id=name):
+            is_module = any(
+                isinstance(program.parents[each.node], ast.Import)
+                for each in scoping.lookup(name, node)
+            )
+            if is_module and not isinstance(program.parents[node], ast.Attribute):
+                return Shape("module")
             is_called = getattr(program.parents[node], "func", None) is node
             is_value = name in _BUILTIN_VALUES and not is_called and not scoping.lookup(name, node)
             return (

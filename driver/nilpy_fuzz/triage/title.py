@@ -33,6 +33,7 @@ _NOUNS = {
     "class": "a class",
     "lambda": "a lambda",
     "literal": "a literal",
+    "module": "a module as a value",
     "name": "a name",
     "f-string-field": "an f-string field",
     **{kind: f"a {kind}" for kind in ("list", "tuple", "set", "dict")},

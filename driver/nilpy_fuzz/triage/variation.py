@@ -13,6 +13,7 @@ class Variation:
     swaps_operator: tuple[str, ...] = ()
     """The old one and the new."""
     changes_use: bool = False
+    changes_exception: bool = False
 
 
 def quoted(program: Program, node: ast.AST) -> str:

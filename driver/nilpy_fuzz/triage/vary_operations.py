@@ -36,6 +36,8 @@ _KIN = [
         "Exception KeyError IndexError LookupError ValueError ZeroDivisionError ArithmeticError",
     )
 ]
+_CONVERTERS = ("int", "float", "str", "bool", "list", "len")
+_OTHER_BUILTINS = ("len", "abs", "map", "filter", "isinstance", "zip")
 _RAISES_A_SUBCLASS = {"LookupError": "print(()[2])", "ArithmeticError": "print(1.0 / 0)"}
 
 
@@ -67,10 +69,8 @@ def other_operations(subject: Subject) -> Iterator[Variation]:
                 table, old = BINARY, type(op)
             case ast.Compare(left, [comparison, *_], [right, *_]):
                 table, old = COMPARISONS, type(comparison)  # type: ignore[assignment]
-            case ast.Name(id="int" | "float" | "str" | "bool" | "list" | "len") if (
-                node in as_values
-            ):
-                for other in ("int", "float", "str", "bool", "list", "len"):
+            case ast.Name() if node in as_values:
+                for other in _CONVERTERS if node.id in _CONVERTERS else _OTHER_BUILTINS:
                     yield Variation(f"`{node.id}` -> `{other}`", (program.replace(node, other),))
                 continue
             case ast.BoolOp(junction, [left, right, *_]):
@@ -138,4 +138,4 @@ def other_raisers(subject: Subject) -> Iterator[Variation]:
             if caught and program.text(caught) in _RAISES_A_SUBCLASS:
                 for base, text in _RAISES_A_SUBCLASS.items():
                     edit = Splice(*body, text), program.replace(caught, base)
-                    yield Variation(f"`{text}` under `except {base}`", edit)
+                    yield Variation(f"`{text}` under `except {base}`", edit, changes_exception=True)
