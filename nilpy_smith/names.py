@@ -9,9 +9,10 @@ PASCAL_WORDS = (
     "create destroy unit uses record case then until to of odd succ pred shl xor array const "
     "halt sqr insert"
 ).split()
+_PASCAL_TYPES = "string integer text real double single boolean char word byte".split()
 _HOSTILE = {
     "name.pascal": PASCAL_WORDS,
-    "name.pascal-type": "string integer text real double single boolean char word byte".split(),
+    "name.pascal-type": _PASCAL_TYPES,
     # Builtins that no operation or template uses, so shadowing one changes nothing else.
     "name.builtin": ["id", "hash", "ascii", "slice", "complex", "memoryview", "dir"],
 }
@@ -29,7 +30,9 @@ class Names:
 
     def fresh(self, hint: str) -> str:
         name = self._hostile() if self._styles and self._dice.chance(_HOSTILE_SHARE) else ""
-        if not name or name in self._taken:
+        # Such a class spoils a whole pack and names no line, so one scenario alone tries it.
+        is_class_named_like_type = hint[0].isupper() and name.lower() in _PASCAL_TYPES
+        if not name or name in self._taken or is_class_named_like_type:
             name = f"{hint[0]}{len(self._taken) + 1}"
         self._taken.append(name)
         return name

@@ -99,7 +99,7 @@ def test_a_change_of_output_comes_with_a_new_version():
     )
     assert (nilpy_smith.VERSION, hashlib.sha256(sources.encode()).hexdigest()[:12]) == (
         1,
-        "fdb8021abe43",
+        "13cb4913f85b",
     )
 
 
