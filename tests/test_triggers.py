@@ -1,5 +1,10 @@
-import pytest
+from dataclasses import replace
 
+import pytest
+from test_ledger import DIVISION, FORMAT_1
+
+from nilpy_fuzz.ledger.filing import _accounts_for
+from nilpy_fuzz.ledger.finding import read_finding
 from nilpy_fuzz.triage import catalogue
 from nilpy_fuzz.triage.causes import Cause, without
 from nilpy_fuzz.triage.polish import respell
@@ -165,3 +170,19 @@ def test_a_module_is_a_site_only_where_it_is_used_as_a_value(oracle):
     uses = ("x = math", "x = math.pi")
     found = ["module" in sites_of(oracle.observe(f"import math\n{use}")).ops for use in uses]
     assert found == [True, False]
+
+
+def test_builtins_that_are_refused_alike_as_values_are_one_finding(user):
+    from test_packs import picky
+
+    refusal = "'pascal26:1: error: undefined variable'"
+    picky(user.folder, "'= map' in text or '= zip' in text", refusal).close()
+    user("check", user.write("a.py", "x = map\n"), "--pxx", "./picky")
+    assert [each["trigger"] for each in user.findings()] == ["op=builtin name=map,zip"]
+
+
+def test_a_fault_in_returning_an_operation_does_not_take_in_its_other_faults(oracle):
+    stored = read_finding(FORMAT_1 / "pxx" / DIVISION / "finding.json")
+    returned = replace(stored, trigger="op=// a.route!=element ; op=def ; op=return a.op=//")
+    other = replace(stored, repro="def f():\n    return -7 // 2\nprint(f())\n")
+    assert [_accounts_for(returned, each, oracle) for each in (stored, other)] == [False, True]

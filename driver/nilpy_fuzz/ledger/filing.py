@@ -50,7 +50,17 @@ def _essence(finding: Finding) -> Trigger:
     """The trigger without the patterns that only say what most programs do."""
     patterns = parse_trigger(finding.trigger).patterns if finding.trigger else ()
     telling = tuple(each for each in patterns if prominence(each))
-    return Trigger(telling if sum(map(prominence, telling)) >= _TELLING else patterns)
+    if sum(map(prominence, telling)) < _TELLING:
+        return Trigger(patterns)
+    # An operation that fails only when it is returned is a fault of the inferred return type.
+    ops = Trigger(telling).ops
+    returning = (
+        each
+        for each in patterns
+        if each.ops == {"return"}
+        and any(link.key == "a.op" and link.values & ops for link in each.conditions)
+    )
+    return Trigger(tuple(dict.fromkeys([*telling, *returning])))
 
 
 def _types(pattern: Pattern) -> frozenset[str]:

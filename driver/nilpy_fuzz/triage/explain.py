@@ -46,7 +46,8 @@ class _Neighbour:
         """The same site after the edits, unless they removed it."""
         start, end = base.program.start(site.node), base.program.end(site.node)
         for edit in self.edits:
-            if any(each.start <= start and end <= each.end for each in edit):
+            is_covered = any(each.start <= start and end <= each.end for each in edit)
+            if is_covered and not (self.variation.swaps_operator and edit is self.edits[0]):
                 return self._moved(site, base)
             start += sum(
                 len(each.text) - (each.end - each.start) for each in edit if each.end <= start

@@ -71,12 +71,14 @@ def other_operations(subject: Subject) -> Iterator[Variation]:
                 table, old = COMPARISONS, type(comparison)  # type: ignore[assignment]
             case ast.Name() if node in as_values:
                 for other in _CONVERTERS if node.id in _CONVERTERS else _OTHER_BUILTINS:
-                    yield Variation(f"`{node.id}` -> `{other}`", (program.replace(node, other),))
+                    swap = (program.replace(node, other),)
+                    yield Variation(f"`{node.id}` -> `{other}`", swap, (node.id, other))
                 continue
             case ast.BoolOp(junction, [left, right, *_]):
                 table, old = logic, type(junction)  # type: ignore[assignment]
             case (
-                ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name) as func)
+                ast.Call(func=ast.Name(id=name) as func)
+                | (ast.Attribute(attr=name) as func)
                 | ast.ExceptHandler(type=ast.Name(id=name) as func)
             ):
                 end = program.end(func)
