@@ -4,19 +4,16 @@ from dataclasses import replace
 
 from nilpy_fuzz.execution.lab import Setup
 from nilpy_fuzz.execution.oracle import Oracle, Subject
-from nilpy_fuzz.execution.outcome import generalise
 from nilpy_fuzz.ledger.finding import DEFAULT_LEVEL, FORMAT, Finding
-from nilpy_fuzz.ledger.lifecycle import apply_recheck, cause_of, survivor
+from nilpy_fuzz.ledger.kinship import accounts_for
+from nilpy_fuzz.ledger.lifecycle import apply_recheck, survivor
 from nilpy_fuzz.ledger.store import Editor, Entry, Record, Status, now
 from nilpy_fuzz.triage.case import Case, Closed, Explanation
-from nilpy_fuzz.triage.learn import prominence
 from nilpy_fuzz.triage.sites import sites_of
 from nilpy_fuzz.triage.title import make_id, title
-from nilpy_fuzz.triage.trigger import Pattern, Trigger, parse_trigger
+from nilpy_fuzz.triage.trigger import Trigger, parse_trigger
 
 _MAX_STORED_OUTPUT = 20_000
-_TELLING = 4
-_TELLING_MESSAGE = 28
 
 
 def make_finding(closed: Closed, repro: Subject, setup: Setup) -> Finding:
@@ -46,77 +43,14 @@ def make_finding(closed: Closed, repro: Subject, setup: Setup) -> Finding:
     )
 
 
-def _essence(finding: Finding) -> Trigger:
-    """The trigger without the patterns that only say what most programs do."""
-    patterns = parse_trigger(finding.trigger).patterns if finding.trigger else ()
-    telling = tuple(each for each in patterns if prominence(each))
-    if sum(map(prominence, telling)) < _TELLING:
-        return Trigger(patterns)
-    # An operation that fails only when it is returned is a fault of the inferred return type.
-    ops = Trigger(telling).ops
-    returning = (
-        each
-        for each in patterns
-        if each.ops == {"return"}
-        and any(link.key == "a.op" and link.values & ops for link in each.conditions)
-    )
-    return Trigger(tuple(dict.fromkeys([*telling, *returning])))
-
-
-def _types(pattern: Pattern) -> frozenset[str]:
-    """Those that the first operand must have, if the pattern says."""
-    said = (each.values for each in pattern.conditions if each.key == "a" and not each.negated)
-    return next(said, frozenset())
-
-
-def _says_the_same(finding: Finding, other: Finding) -> bool:
-    """A specific message is evidence, if it is about the same operation or the same setting."""
-    if len(finding.message) < _TELLING_MESSAGE or generalise(finding.message) != generalise(
-        other.message
-    ):
-        return False
-    ours, theirs = (each.patterns[0] for each in map(_essence, (finding, other)))
-    if _types(ours) and _types(theirs) and _types(ours).isdisjoint(_types(theirs)):
-        return False
-    has_setting = any(each.key.endswith(".route") for each in ours.conditions)
-    is_specific = finding.kind == "crash" or len(finding.message) > 2 * _TELLING_MESSAGE
-    return (is_specific and bool(ours.ops & theirs.ops)) or (
-        has_setting and ours.conditions == theirs.conditions
-    )
-
-
-def _crashes_alike(finding: Finding, other: Finding) -> bool:
-    """One operation that crashes in one way on one type: the triggers differ only in the route."""
-    if finding.kind != "crash" or not finding.divergence.resembles(other.divergence):
-        return False
-    ours, theirs = (_essence(each).patterns[0] for each in (finding, other))
-    is_operation = prominence(Pattern(ours.ops)) > 0
-    return is_operation and ours.ops == theirs.ops and bool(_types(ours) & _types(theirs))
-
-
-def _accounts_for(finding: Finding, other: Finding, oracle: Oracle) -> bool:
-    """Whether one finding's cause shows in another's repro, and is at the heart of it."""
-    if not finding.trigger or not other.trigger:
-        return False
-    ours, theirs = _essence(finding), _essence(other)
-    if _says_the_same(finding, other) or _crashes_alike(finding, other):
-        return True
-    if ours.ops.isdisjoint(theirs.patterns[0].ops) or not cause_of(finding).could_give(
-        other.divergence
-    ):
-        return False
-    repro = oracle.observe_if_valid(other.repro)
-    return bool(repro and ours.matches(sites_of(repro)))
-
-
 def _kin(finding: Finding, case: Case, records: dict[str, Record], oracle: Oracle) -> list[str]:
     """The findings that have the same cause: those it explains, and those that explain it."""
     heads = (
         survivor(records, name)
         for name, each in records.items()
         if each.entry.status != "fixed"
-        if _accounts_for(each.finding, finding, oracle)
-        or _accounts_for(finding, each.finding, oracle)
+        if accounts_for(each.finding, finding, oracle)
+        or accounts_for(finding, each.finding, oracle)
     )
     return sorted(
         {*heads} - {case.ignores}, key=lambda name: (records[name].entry.first_seen, name)

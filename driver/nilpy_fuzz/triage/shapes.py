@@ -179,6 +179,8 @@ def _expression(node: ast.expr, program: Program, scoping: Scoping) -> Shape | N
             return Shape(symbol, [node.left, *node.comparators], {"chained": len(node.ops) > 1})
         case ast.BoolOp():
             return Shape("and" if isinstance(node.op, ast.And) else "or", node.values)
+        case ast.UnaryOp(ast.USub(), ast.Constant(value=int(digits))) if digits >= 2**63:
+            return Shape("literal", [node], {"big-negative": True})
         case ast.UnaryOp():
             return None if is_literal(node) else Shape(_UNARY[type(node.op)], [node.operand])
         case ast.IfExp():

@@ -186,12 +186,15 @@ class _Reader:
         """How the name that a statement binds stands to the other bindings of that name."""
         match node:
             case ast.Attribute(attr=name, ctx=ast.Store()):
+                stores = self._scoping.members[name]
                 return {
                     "namesake": [
                         each.role
                         for each in self._scoping.lookup(name, node)[:1]
                         if each.scope is self._program.tree
-                    ]
+                    ],
+                    "retypes": len({kind for each in stores for kind in self._types_bound(each)})
+                    > 1,
                 }
             case ast.Call(func=ast.Attribute(value=receiver, attr=name)):
                 seen = self._subject.seen(receiver)

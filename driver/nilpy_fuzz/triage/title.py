@@ -67,6 +67,7 @@ _MARKS = {
     "twin": "that differs from another only in case",
     "builtin": "that shadows a builtin",
     "non-ascii": "that is not ASCII",
+    "retypes": "to another type than before",
     "alias": "that makes an alias",
     "bare": "without parentheses",
     "bracketed": "in brackets",
@@ -139,6 +140,8 @@ def _phrase(site: Site, pattern: Pattern) -> str:
         words = [f"`{name}`"]
     elif _first(site, "a") == "module" and isinstance(site.operands[0], ast.Name):
         words = [f"`{site.operands[0].id}{site.op}`"]
+    elif site.op == "literal" and "big-negative" in site.marks:
+        words = ["a negative literal of 64 bits or more"]
     elif site.op == "literal":
         words = [f"a {_first(site, 'a')} literal"]
     elif _unpacks(site):
