@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nilpy_fuzz.ledger import lifecycle
-from nilpy_fuzz.ledger.filing import _crashes_alike, _says_the_same
+from nilpy_fuzz.ledger.kinship import _crashes_alike, _says_the_same
 from nilpy_fuzz.ledger.store import Entry, Ledger
 
 FORMAT_1 = Path(__file__).with_name("format_1")

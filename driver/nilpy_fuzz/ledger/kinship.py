@@ -50,11 +50,13 @@ def _says_the_same(finding: Finding, other: Finding) -> bool:
     ours, theirs = (each.patterns[0] for each in map(_essence, (finding, other)))
     if _types(ours) and _types(theirs) and _types(ours).isdisjoint(_types(theirs)):
         return False
-    has_setting = any(each.key.endswith(".route") for each in ours.conditions)
+    routes = {each.key for each in ours.conditions if each.key.endswith(".route")}
+    if routes == {"a.route"}:
+        has_same_setting = _operand(ours) == _operand(theirs)
+    else:
+        has_same_setting = bool(routes) and ours.conditions == theirs.conditions
     is_specific = finding.kind == "crash" or len(finding.message) > 2 * _TELLING_MESSAGE
-    return (is_specific and bool(ours.ops & theirs.ops)) or (
-        has_setting and _operand(ours) == _operand(theirs)
-    )
+    return has_same_setting or (is_specific and bool(ours.ops & theirs.ops))
 
 
 def _crashes_alike(finding: Finding, other: Finding) -> bool:
