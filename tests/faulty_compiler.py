@@ -150,6 +150,11 @@ def crash_on_element(node, around):
     return calls(node, "reversed") and is_untyped(node.args[0], around) and call("_crash")
 
 
+def crash_on_any_method(node, around):
+    receiver = getattr(getattr(node, "func", None), "value", None)
+    return isinstance(receiver, ast.Subscript) and call("_crash")
+
+
 def hang(node, around):
     return calls(node, "bit_length") and call("_hang")
 

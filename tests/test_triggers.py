@@ -224,3 +224,11 @@ def test_a_mark_is_only_where_its_boundary_is(oracle, trigger, meets, misses):
     start = "class A:\n    p = 1\nx = A()\n"
     programs = (sites_of(oracle.observe(start + each)) for each in (meets, misses))
     assert [*map(parse_trigger(trigger).matches, programs)] == [True, False]
+
+
+def test_a_fault_in_calling_any_method_is_known_for_those_that_were_not_tried(user, oracle):
+    source = user.write("a.py", 'print(["a"][0].isdigit())')
+    user.plant("crash_on_any_method")("check", source, "--pack", 200)
+    trigger = parse_trigger(user.findings()[0]["trigger"])
+    others = ('["a"][0].replace("a", "b")', '"a".replace("a", "b")')
+    assert [trigger.matches(sites_of(oracle.observe(each))) for each in others] == [True, False]

@@ -7,7 +7,7 @@ wide as the failing neighbours allow. Conditions are then added until no passing
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from nilpy_fuzz.triage.shapes import ARITHMETIC
+from nilpy_fuzz.triage.shapes import ARITHMETIC, STR_METHODS, UNLIKE_METHODS
 from nilpy_fuzz.triage.sites import ABSENT, OPERANDS, Site, Sites
 from nilpy_fuzz.triage.trigger import Condition, Pattern, Trigger
 
@@ -69,6 +69,8 @@ class Witness:
         # An operator that can be swapped for three others is no part of the cause.
         for family in _OPERATOR_FAMILIES:
             ops |= family if len(ops & family) > 3 else frozenset()
+        if ops >= {f".{name}()" for name in UNLIKE_METHODS}:
+            ops |= STR_METHODS
         return Pattern(ops, tuple(sorted(self.conditions, key=str)))
 
     def values(self, key: str) -> list[frozenset[str]]:

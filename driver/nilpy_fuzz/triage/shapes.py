@@ -41,6 +41,9 @@ COMPARISONS: dict[type[ast.AST], tuple[str, str]] = {
 }
 """Each operator's symbol, and the name of its special method."""
 ARITHMETIC = frozenset(symbol for symbol, _ in BINARY.values())
+STR_METHODS = frozenset(f".{name}()" for name in dir(str) if not is_dunder(name))
+UNLIKE_METHODS = {"upper": "", "split": "", "find": '"a"', "center": "3"}
+"""With an argument each. They have so little in common that if all fail, any method would."""
 
 # An exception class shows in the mark `catches` instead.
 _BUILTIN_VALUES = frozenset(

@@ -9,6 +9,7 @@ from nilpy_fuzz.triage.vary_operations import (
     other_operations,
     other_raisers,
     other_sides,
+    unlike_methods,
 )
 from nilpy_fuzz.triage.vary_settings import (
     other_annotations,
@@ -22,6 +23,7 @@ VARIATIONS: list[Callable[[Subject], Iterator[Variation]]] = [
     other_scopes,
     other_routes,
     other_operations,
+    unlike_methods,
     other_annotations,
     other_mutations,
     other_raisers,

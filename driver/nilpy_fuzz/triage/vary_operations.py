@@ -9,7 +9,7 @@ from nilpy_fuzz.execution.program import Program, Splice
 from nilpy_fuzz.triage.rewriting import (
     substitute,
 )
-from nilpy_fuzz.triage.shapes import BINARY, COMPARISONS
+from nilpy_fuzz.triage.shapes import BINARY, COMPARISONS, STR_METHODS, UNLIKE_METHODS
 from nilpy_fuzz.triage.sites import sites_of
 from nilpy_fuzz.triage.variation import Variation, quoted
 
@@ -91,6 +91,18 @@ def other_operations(subject: Subject) -> Iterator[Variation]:
                 continue
         for new in table.values():
             yield _swapped_operator(program, left, right, table[old], new)
+
+
+def unlike_methods(subject: Subject) -> Iterator[Variation]:
+    """Tells a fault in one method of str from a fault in calling any of them."""
+    program = subject.program
+    for site in sites_of(subject).all:
+        if site.op in STR_METHODS and site.facts.get("a") == ("str",):
+            assert isinstance(site.node, ast.Call)
+            start = program.end(site.node.func) - len(site.op.strip(".()"))
+            for name, argument in UNLIKE_METHODS.items():
+                edit = (Splice(start, program.end(site.node), f"{name}({argument})"),)
+                yield Variation(f"`{site.op}` -> `.{name}()`", edit, (site.op, f".{name}()"))
 
 
 def other_sides(subject: Subject) -> Iterator[Variation]:
