@@ -7,6 +7,7 @@ from nilpy_fuzz.ledger.finding import read_finding
 from nilpy_fuzz.ledger.kinship import accounts_for
 from nilpy_fuzz.triage import catalogue
 from nilpy_fuzz.triage.causes import Cause, without
+from nilpy_fuzz.triage.learn import Witness, learn
 from nilpy_fuzz.triage.polish import respell
 from nilpy_fuzz.triage.sites import sites_of
 from nilpy_fuzz.triage.trigger import parse_trigger
@@ -232,3 +233,14 @@ def test_a_fault_in_calling_any_method_is_known_for_those_that_were_not_tried(us
     trigger = parse_trigger(user.findings()[0]["trigger"])
     others = ('["a"][0].replace("a", "b")', '"a".replace("a", "b")')
     assert [trigger.matches(sites_of(oracle.observe(each))) for each in others] == [True, False]
+
+
+def test_a_fault_in_returning_is_known_only_for_the_routes_that_failed(oracle):
+    def returning(value):
+        source = f"class A:\n    p = 1\ndef f(x):\n    return {value}\nf(1)\n"
+        return sites_of(oracle.observe(source))
+
+    ours, failing, passing, untried = map(returning, ("A().p", "[1][0]", "1", "x"))
+    [site], [other], [fine] = (each.by_op["return"] for each in (ours, failing, passing))
+    trigger = learn([Witness(site, [other], [fine], is_essential=True)], [passing], list)
+    assert [*map(trigger.matches, (ours, failing, passing, untried))] == [True, True, False, False]

@@ -89,6 +89,10 @@ class Witness:
                 # A neighbour may pass by luck of its values: only a boundary that all share counts.
                 yield from (Condition(key, frozenset({each})) for each in special)
                 continue
+            if key == "a.route" and self.site.op == "return":
+                # Each route has its own way of spoiling an inferred type, so none stands for more.
+                yield Condition(key, union)
+                continue
             # Where several values fail, those that were not tried probably do too.
             is_broad = len(set(values)) > 1
             if ruled_out and (is_broad or len(ruled_out) == 1):
