@@ -79,7 +79,8 @@ def test_a_second_run_dodges_what_the_first_filed(user):
         (0, 0),
         (0, 0),
     ]
-    assert second.json["trimmed"] > 0 and second.json["known"] <= 2 < undodged.json["known"]
+    # A few matches are let through on purpose, to test the trigger.
+    assert second.json["trimmed"] > 0 and 5 * second.json["known"] < undodged.json["known"]
     for each in (first, second, undodged):
         assert_accounted(each.json)
     [finding] = user.findings()
