@@ -51,11 +51,11 @@ def _theirs(setup: Setup, path: Path) -> tuple[int, int]:
     """Compiles and lines. It gets the same test as ours: valid, and the same kind of failure."""
     lab = Lab(setup)
     original = lab.oracle.observe(path.read_text(encoding="utf-8"))
-    wanted = compare(original.expected, lab.alone(original)[0])
+    wanted = compare(original.expected, lab.alone(original))
 
     def still_fails(source: str) -> bool:
         subject = lab.oracle.observe_if_valid(source)
-        found = compare(subject.expected, lab.alone(subject)[0]) if subject else None
+        found = compare(subject.expected, lab.alone(subject)) if subject else None
         return bool(found and wanted and found.resembles(wanted))
 
     result = minimize(original.source, still_fails)

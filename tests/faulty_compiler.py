@@ -26,6 +26,13 @@ def _reversed(b, a):
     return a - b
 def _copied(value):
     return list(value) if type(value) is list else value
+def _misread(value):
+    if hasattr(value, "__len__"):
+        return value
+    return _crash() if type(value) is map else [None] * 3
+def _first(values, count):
+    values = list(values)
+    return [values[at] for at in range(count)]
 def _crash():
     import os
     os.kill(os.getpid(), 11)
@@ -153,6 +160,29 @@ def crash_on_element(node, around):
 def crash_on_any_method(node, around):
     receiver = getattr(getattr(node, "func", None), "value", None)
     return isinstance(receiver, ast.Subscript) and call("_crash")
+
+
+def spreads_only_lists(node, around):
+    if isinstance(node, ast.Starred) and isinstance(node.ctx, ast.Load):
+        node.value = call("_misread", node.value)
+
+
+def unpacks_any_length(node, around):
+    if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Tuple):
+        node.value = call("_first", node.value, ast.Constant(len(node.targets[0].elts)))
+
+
+def loops_over_a_copy(node, around):
+    if isinstance(node, ast.For):
+        node.iter = call("_copied", node.iter)
+
+
+def catches_no_subclass(node, around):
+    if isinstance(node, ast.ExceptHandler) and getattr(node.type, "id", "") in (
+        "LookupError",
+        "ArithmeticError",
+    ):
+        node.type = ast.Tuple([], ast.Load())
 
 
 def hang(node, around):

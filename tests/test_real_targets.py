@@ -69,7 +69,7 @@ def test_pxx_packs_checksums_and_isolates_an_error_on_the_wrong_line():
     sources = [generate(Recipe(seed, features=features)).source() for seed in range(10)] + good(90)
     sources.insert(50, WRONG_LINE)
     subject = lab.oracle.observe(WRONG_LINE)
-    is_refused = lab.alone(subject)[0].ending == "reject"
+    is_refused = lab.alone(subject).ending == "reject"
     assert kinds(lab, sources).keys() <= {50}
     assert lab.tally["compiles"] <= (11 if is_refused else 3)
     lab.close()

@@ -43,7 +43,7 @@ print("shares", history)
 def shrunk(lab, source):
     """Every state of the case, from the original to the closed one."""
     subject = lab.oracle.observe(source)
-    divergence = compare(subject.expected, lab.alone(subject)[0])
+    divergence = compare(subject.expected, lab.alone(subject))
     states = [Case(Origin(subject.source, "", ""), subject.source, divergence)]
     while isinstance(states[-1], Case):
         states.append(advance(Judge(lab, None, ()), states[-1:]).results[states[0].key])
@@ -103,7 +103,7 @@ def test_no_single_move_still_fails_at_the_end(planted_lab):
         if each and size(each.program) < size(result.program)
     ]
     assert smaller
-    assert not [each.source for each in smaller if compare(each.expected, lab.alone(each)[0])]
+    assert not [each.source for each in smaller if compare(each.expected, lab.alone(each))]
 
 
 def test_spelling_survives_an_edit(oracle):

@@ -1,10 +1,5 @@
-from dataclasses import replace
-
 import pytest
-from test_ledger import DIVISION, FORMAT_1
 
-from nilpy_fuzz.ledger.finding import read_finding
-from nilpy_fuzz.ledger.kinship import accounts_for
 from nilpy_fuzz.triage import catalogue
 from nilpy_fuzz.triage.causes import Cause, without
 from nilpy_fuzz.triage.learn import Witness, learn
@@ -182,42 +177,13 @@ def test_builtins_that_are_refused_alike_as_values_are_one_finding(user):
     assert [each["trigger"] for each in user.findings()] == ["op=builtin name=map,zip"]
 
 
-def test_a_fault_in_returning_an_operation_does_not_take_in_its_other_faults(oracle):
-    stored = read_finding(FORMAT_1 / "pxx" / DIVISION / "finding.json")
-    returned = replace(stored, trigger="op=// a.route!=element ; op=def ; op=return a.op=//")
-    other = replace(stored, repro="def f():\n    return -7 // 2\nprint(f())\n")
-    assert [accounts_for(returned, each, oracle) for each in (stored, other)] == [False, True]
-
-
-@pytest.mark.parametrize(
-    ("ours", "theirs", "is_one"),
-    [
-        (
-            "op=slice a=bytes ; op=def scope!=module",
-            "op=len() a=bytes ; op=def scope!=module",
-            True,
-        ),
-        ("op=slice a=bytes ; op=def scope!=module", "op=len() a=str ; op=def scope!=module", False),
-        ("op=slice a=bytes ; op=def", "op=len() a=bytes ; op=def", False),
-        (
-            "op=.upper a=str ; op=call a=builtin-method",
-            "op=.split a=str ; op=call a=builtin-method",
-            True,
-        ),
-    ],
-)
-def test_operations_that_fail_on_one_operand_in_one_setting_are_one_cause(
-    oracle, ours, theirs, is_one
-):
-    stored = read_finding(FORMAT_1 / "pxx" / DIVISION / "finding.json")
-    findings = (replace(stored, trigger=each) for each in (ours, theirs))
-    assert accounts_for(*findings, oracle) == is_one
-
-
 @pytest.mark.parametrize(
     ("trigger", "meets", "misses"),
     [
         ("op=field-store retypes=yes", "x.p = 1.0", "x.p = 2"),
+        ("op=assign misfit=yes", "try:\n  y, *z = ()\nexcept ValueError:\n  pass", "y, *z = [1]"),
+        ("op=.extend() a=list", "y = []\ny += [1]", "y = 1\ny += 1"),
+        ("op=f-string-field a=int", "format(x.p)", "str(x.p)"),
         ("op=literal big-negative=yes", "y = -9223372036854775808", "y = -9223372036854775807"),
     ],
 )

@@ -91,7 +91,7 @@ class Steering:
         """Each refusal costs a compile, so features that often bring one are drawn less."""
         return (0.1 if FEATURES[name].is_rare else 1) / (1 + (self._refusal_rate(name) * 40) ** 2)
 
-    def _risk(self, recipe: Recipe) -> float:
+    def risk(self, recipe: Recipe) -> float:
         """Roughly, the chance that the compiler refuses it."""
         features = [FEATURES[name] for name in recipe.features]
         return sum(
@@ -100,8 +100,7 @@ class Steering:
             if each.group in _RISKS
         )
 
-    def recipes(self, seeds: Sequence[int], usable: frozenset[str]) -> dict[Recipe, float]:
-        """Each with its risk."""
+    def recipes(self, seeds: Sequence[int], usable: frozenset[str]) -> list[Recipe]:
         base = {name: self._caution(name) for name in usable}
         wants: dict[str, dict[str, float]] = {route: {} for route in self._routes}
         for operation, route in valid_pairs(self._profile):
@@ -111,9 +110,8 @@ class Steering:
             base[route] *= sum(wants[route].values()) + 1
         sweep_share = 0 if self.is_saturated else _SWEEP_SHARE
         recipes = (self._recipe(seed, base, wants, sweep_share) for seed in seeds)
-        risks = {recipe: self._risk(recipe) for recipe in recipes}
         # A compile that is refused early costs less.
-        return dict(sorted(risks.items(), key=lambda pair: -pair[1]))
+        return sorted(recipes, key=self.risk, reverse=True)
 
     @property
     def is_saturated(self) -> bool:

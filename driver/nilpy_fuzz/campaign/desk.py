@@ -36,7 +36,6 @@ class Desk:
         self.experience = CountsFile(ledger, ".experience.json")
         """How often each trait was triaged, and each trigger dodged, tested and borne out."""
         self.agenda = Agenda(session, self.experience)
-        self.cases = self.agenda.cases
         self.on_close: Callable[[str, str, str], None] = lambda key, verdict, cause: None
         self.keeps_offshoots = True
         self._backlog = Backlog(ledger.folder, session.setup.build)
@@ -48,13 +47,13 @@ class Desk:
     def resume(self) -> list[Origin]:
         """Takes up the queue. Returns the programs queued on another build, to be tried again."""
         cases, stale = self._backlog.load()
-        self.cases |= {case.key: case for case in cases}
+        self.agenda.cases |= {case.key: case for case in cases}
         self.counts["resumed"] += len(cases)
-        self._resumed.update(self.cases)
+        self._resumed.update(self.agenda.cases)
         return stale
 
     def forget(self, key: str) -> None:
-        if key not in self.cases:
+        if key not in self.agenda.cases:
             self._backlog.remove(key)
 
     def causes(self) -> list[Cause]:
@@ -80,14 +79,14 @@ class Desk:
         return replace(cause, test_share=_RETEST_SHARE * retests)
 
     def admit(self, case: Case) -> None:
-        if case.key in self.cases:
+        if case.key in self.agenda.cases:
             self.counts["repeats"] += 1
             return
-        self.cases[case.key] = case
+        self.agenda.cases[case.key] = case
         self._backlog.save(case)
-        if len(self.cases) > MAX_CASES and (waiting := self.agenda.waiting(begun=False)):
+        if len(self.agenda.cases) > MAX_CASES and (waiting := self.agenda.waiting(begun=False)):
             dullest = min(waiting, key=self.agenda.novelty)
-            del self.cases[dullest.key]
+            del self.agenda.cases[dullest.key]
             self.forget(dullest.key)
             self.counts["dropped"] += 1
 
@@ -149,10 +148,10 @@ class Desk:
             result = progress and progress.results.get(case.key)
             if isinstance(result, Closed):
                 self._close(result)
-                del self.cases[case.key]
+                del self.agenda.cases[case.key]
                 self.forget(case.key)
             elif result:
-                del self.cases[case.key]
+                del self.agenda.cases[case.key]
                 keeps_pack = result.key == case.key and not result.failed_alone
                 self.admit(replace(result, neighbours=case.neighbours if keeps_pack else ()))
                 self.forget(case.key)
@@ -163,27 +162,28 @@ class Desk:
     def _close(self, closed: Closed) -> None:
         verdict, cause = str(closed.verdict), closed.cause
         if verdict in ("new", "flaky"):
-            with self.ledger.editing() as editor:
-                record, is_new = file(editor, closed, self._session.setup, self._session.lab.oracle)
-            self.records, cause = editor.records, record.id
-            verdict = (
-                "new" if is_new else "intended" if record.entry.status == "intended" else "known"
-            )
-            self.counts[verdict] += 1
-            self.new += [record] * is_new
-            # A wider trigger can show that two findings of this run were one.
-            distinct = [each for each in self.new if not self.records[each.id].entry.merged_into]
-            self.counts["known"] += len(self.new) - len(distinct)
-            self.new = distinct
-            self._match_waiting(closed)
+            verdict, cause = self._file(closed)
         elif verdict == "tolerated":
-            self.counts[verdict] += 1
             self._session.tally[f"tolerated.{cause}"] += 1
         else:
-            self.hit(cause, verdict)
-        if verdict == "known" and closed.case.key in self._resumed:
-            self.counts.update(known=-1, known_resumed=1)
+            self._hits[cause] += 1
+        is_resumed_hit = verdict == "known" and closed.case.key in self._resumed
+        self.counts["known_resumed" if is_resumed_hit else verdict] += 1
         self.on_close(closed.case.key, verdict, cause)
+
+    def _file(self, closed: Closed) -> tuple[str, str]:
+        """Returns the verdict, and the finding that stands for the case."""
+        with self.ledger.editing() as editor:
+            record, is_new = file(editor, closed, self._session.setup, self._session.lab.oracle)
+        self.records = editor.records
+        self.new += [record] * is_new
+        # A wider trigger can show that two findings of this run were one.
+        distinct = [each for each in self.new if not self.records[each.id].entry.merged_into]
+        self.counts["known"] += len(self.new) - len(distinct)
+        self.new = distinct
+        self._match_waiting(closed)
+        standing = "intended" if record.entry.status == "intended" else "known"
+        return "new" if is_new else standing, record.id
 
     def _match_waiting(self, closed: Closed) -> None:
         """Queued cases that may have the cause just filed are matched with the next job."""

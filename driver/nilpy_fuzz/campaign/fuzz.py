@@ -22,7 +22,6 @@ from nilpy_smith import FEATURES, VERSION, Generated, Recipe, generate
 from nilpy_smith.dice import Dice
 
 _SECOND_LOOK_SHARE = 0.5
-_USUAL_RISK = 0.01
 MUTANT = "a mutation of "
 
 
@@ -39,9 +38,9 @@ Order = Recipe | Mutation | Origin
 @dataclass(frozen=True)
 class Batch:
     orders: tuple[Order, ...]
-    flags: tuple[str, ...] = ()
-    dodges: bool = True
-    risks: Mapping[Order, float] = field(default_factory=dict)
+    flags: tuple[str, ...]
+    dodges: bool
+    risks: Mapping[Order, float]
 
 
 @dataclass
@@ -169,7 +168,7 @@ class _Fuzzer:
                 if not entry_call(subjects[later].program)
             ]
 
-        risks = [self._batch.risks.get(each.order, _USUAL_RISK) for each in entrants]
+        risks = [self._batch.risks[each.order] for each in entrants]
         outcomes = try_all(self._judge.lab, subjects, self._batch.flags, settle=settle, risks=risks)
         baseline = self._judge.baseline
         controls = try_all(baseline, subjects, self._batch.flags) if baseline else outcomes

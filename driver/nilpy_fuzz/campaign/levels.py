@@ -31,10 +31,11 @@ def try_levels(judge: Judge, findings: Sequence[Finding]) -> list[dict[str, bool
             if not outcome:
                 raise OutOfTime
             subject = subjects[at]
-            # A pack may hide a failure, and a difference between levels decides the lane.
+            # A pack or a `main` may hide a failure or bring its own, and levels decide the lane.
             is_as_filed = outcome.alone and packed[at] is subject
-            if not is_as_filed and not compare(subject.expected, outcome):
-                [outcome] = lab.alone(subject, flags)
+            divergence = compare(subject.expected, outcome)
+            if not (is_as_filed or (divergence and divergence.resembles(findings[at].divergence))):
+                outcome = lab.alone(subject, flags)
             if not outcome.is_tolerated:
                 tables[at][level] = bool(compare(subject.expected, outcome))
     return tables

@@ -3,7 +3,7 @@
 import math
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -21,7 +21,7 @@ from nilpy_fuzz.ledger.store import Ledger
 from nilpy_fuzz.triage.case import Case, Origin, digest
 from nilpy_fuzz.triage.catalogue import CORPUS
 from nilpy_fuzz.triage.focus import traits
-from nilpy_smith import FEATURES, generate
+from nilpy_smith import FEATURES, Recipe, generate
 from nilpy_smith.dice import Dice
 
 # Triage is the bottleneck, so fuzzing gets the larger share only while it breaks new ground.
@@ -33,6 +33,7 @@ _INTAKE_SHARE = 0.15
 _MUTATION_SHARE, _MUTATION_SHARE_WITH_CORPUS = 0.03, 0.7
 _MUTANTS_TO_A_PACK, _COMPILES_TO_MUTATE = 30, 3
 _UNPACKED_BATCH = 20
+_USUAL_RISK = 0.01
 _SAVE_SECONDS = 20
 _MAX_EMPTY_BATCHES = 30
 _SEEDS_TO_A_RUN = 10**7
@@ -136,7 +137,8 @@ class Campaign:
                 yield self._mutation_job
             yield self._fuzz_job
             yield partial(
-                self._triage_job, is_last_call=not self._running.total() and not self.desk.cases
+                self._triage_job,
+                is_last_call=not self._running.total() and not self.desk.agenda.cases,
             )
 
     def _timed_choices(self) -> Iterator[Callable[[], Job | None]]:
@@ -157,7 +159,7 @@ class Campaign:
             yield from makers
         yield partial(self._triage_job, is_last_call=is_ending)
         yield from makers
-        yield partial(self._triage_job, is_last_call=not self.desk.cases)
+        yield partial(self._triage_job, is_last_call=not self.desk.agenda.cases)
 
     def _fuzz_share(self) -> float:
         is_exploring = (
@@ -210,10 +212,9 @@ class Campaign:
                 room -= not isinstance(order, Origin)
                 orders.append(order)
                 self._again.remove(order)
-        risks: dict[Order, float] = {}
         if usable and room > 0:
-            risks.update(self._steering.recipes(self._take_seeds(room), usable).items())
-        return self._batch_job("fuzz", [*orders, *risks], risks)
+            orders += self._steering.recipes(self._take_seeds(room), usable)
+        return self._batch_job("fuzz", orders)
 
     def _mutation_job(self) -> Job | None:
         """Mutants are refused more often than generated programs, so they get small packs."""
@@ -221,7 +222,7 @@ class Campaign:
         parents = self.corpus.parents
         seeds = self._take_seeds(max(count, 0) if parents else 0)
         return self._batch_job(
-            "mutation", [Mutation(self._dice.pick(parents), seed) for seed in seeds], {}
+            "mutation", [Mutation(self._dice.pick(parents), seed) for seed in seeds]
         )
 
     def _batch_size(self) -> int:
@@ -235,9 +236,7 @@ class Campaign:
         self.next_seed += count
         return range(self.next_seed - count, self.next_seed)
 
-    def _batch_job(
-        self, purpose: str, orders: Sequence[Order], risks: Mapping[Order, float]
-    ) -> Job | None:
+    def _batch_job(self, purpose: str, orders: Sequence[Order]) -> Job | None:
         if not orders:
             return None
         count = sum(not isinstance(order, Origin) for order in orders)
@@ -246,6 +245,10 @@ class Campaign:
         levels = self.session.setup.target.levels
         rotation = [each for level in levels for each in ((), (), (level,))] or [()]
         flags = rotation[self._batches % len(rotation)]
+        risks = {
+            each: self._steering.risk(each) if isinstance(each, Recipe) else _USUAL_RISK
+            for each in orders
+        }
         batch = Batch(tuple(orders), flags, self.plan.dodges, risks)
         self._batches += 1
         done = partial(self._absorb, purpose, batch, count)

@@ -87,6 +87,7 @@ def mutate(oracle: Oracle, source: str, seed: int) -> Subject | None:
     if not mutant:
         return None
     mutant = oracle.observe_if_valid(apply(mutant.source, wrap(mutant.program))) or mutant
+    awkward = awkward_forms(mutant.program)
     for _ in range(dice.between(2, 5)):
         if variations := [each for each in dice.pick(_MUTATORS)(mutant) if each.edit]:
             edited = apply(mutant.source, dice.pick(variations).edit)
@@ -95,7 +96,7 @@ def mutate(oracle: Oracle, source: str, seed: int) -> Subject | None:
                 changed
                 and changed.expected
                 and not changed.prints_address
-                and awkward_forms(changed.program) <= awkward_forms(mutant.program)
+                and awkward_forms(changed.program) <= awkward
             ):
                 mutant = changed
     return mutant

@@ -14,7 +14,7 @@ from nilpy_fuzz.execution.trials import try_all
 from nilpy_fuzz.ledger.finding import Finding
 from nilpy_fuzz.ledger.lifecycle import Recheck, apply_recheck, part_by_status
 from nilpy_fuzz.ledger.store import Ledger, Record
-from nilpy_fuzz.triage.judge import RUNS_ALONE, Judge
+from nilpy_fuzz.triage.judge import Judge
 
 _FINDINGS_TO_A_JOB = 20
 SKIPPED = "skipped: "
@@ -22,7 +22,7 @@ SKIPPED = "skipped: "
 
 def result_alone(lab: Lab, subject: Subject, flags: Sequence[str]) -> Recheck | None:
     """None if the machine gave no fair answer."""
-    outcomes = lab.alone(subject, flags, RUNS_ALONE)
+    outcomes = lab.evidence(subject, flags)
     failures = [compare(subject.expected, outcome) for outcome in outcomes]
     if any(outcome.is_tolerated for outcome in outcomes):
         return None

@@ -18,7 +18,7 @@ from nilpy_fuzz.triage.advance import Progress, advance
 from nilpy_fuzz.triage.case import EVERY_CAUSE, Case, Closed, Origin
 from nilpy_fuzz.triage.causes import Cause, without
 from nilpy_fuzz.triage.focus import narrowed, traits
-from nilpy_fuzz.triage.judge import RUNS_ALONE, Judge
+from nilpy_fuzz.triage.judge import Judge
 
 _MAX_CAUSES_IN_A_PROGRAM = 4
 
@@ -33,7 +33,7 @@ class Verdict:
 def _case_alone(judge: Judge, origin: Origin) -> Case | None:
     """Raises Invalid if CPython fails the program."""
     subject = judge.oracle.certify(origin.source)
-    for outcome in judge.lab.alone(subject, origin.flags, RUNS_ALONE):
+    for outcome in judge.lab.evidence(subject, origin.flags):
         if outcome.is_tolerated:
             raise CannotWork(
                 f"{origin.made_by}: no verdict: {outcome.message or TOLERANCES[outcome.ending]}"
@@ -128,7 +128,7 @@ class Checker:
         return (
             self._jobs.pop(0)
             if self._jobs
-            else self._desk.next_job(is_last_call=not self._desk.cases)
+            else self._desk.next_job(is_last_call=not self._desk.agenda.cases)
         )
 
     def run(self, origins: Mapping[str, Origin], watch: Callable[[], None]) -> None:

@@ -52,7 +52,7 @@ def numbers(campaign: Campaign) -> dict[str, float]:
         "new": len(desk.new),
         "reopened": changes["reopened"],
         "closed": changes["fixed"],
-        "untriaged": len(desk.cases) + desk.counts["dropped"],
+        "untriaged": len(desk.agenda.cases) + desk.counts["dropped"],
         "compiles": tally["compiles"],
         "catalogue_compiles": tally["catalogue_compiles"],
         "halving_compiles": tally["halvings"],

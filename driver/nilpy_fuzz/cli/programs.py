@@ -23,7 +23,6 @@ from nilpy_fuzz.report.terminal import line, list_findings, say, show_finding
 from nilpy_fuzz.storage import write_text
 from nilpy_fuzz.triage import catalogue
 from nilpy_fuzz.triage.case import Case, Origin
-from nilpy_fuzz.triage.judge import RUNS_ALONE
 
 CANNOT_TELL = 125
 
@@ -145,7 +144,7 @@ def replay(common: Common, finding: str) -> int:
     try:
         with common.session() as session:
             subject = session.lab.oracle.certify(origin.source)
-            outcomes = session.lab.alone(subject, origin.flags, RUNS_ALONE)
+            outcomes = session.lab.evidence(subject, origin.flags)
             session.lab.build.require(session.setup.build)
         if divergence := next(
             filter(None, (compare(subject.expected, each) for each in outcomes)), None

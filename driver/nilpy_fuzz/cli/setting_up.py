@@ -23,7 +23,7 @@ def _working_checksums(lab: Lab) -> list[str]:
     for name in dict.fromkeys([lab.setup.target.profile, "v1"]):
         features = ("int.add", "float.add", "str.add", "int.lt")
         subject = lab.oracle.certify(generate(Recipe(1, name, len(features), features)).source())
-        working += [name] * (not compare(subject.expected, lab.alone(subject)[0]))
+        working += [name] * (not compare(subject.expected, lab.alone(subject)))
     return working
 
 

@@ -18,8 +18,9 @@ class Learnt:
     trials: dict[str, Divergence | None] = field(default_factory=dict)
     """How each probe and catalogue program came out, by a hash of its source."""
     refusals: dict[str, int] = field(default_factory=dict)
+    """The compiles that refused programs have cost, by feature."""
     attempts: dict[str, int] = field(default_factory=dict)
-    """Generated programs that had each feature: those that were refused, and all of them."""
+    """The generated programs that had each feature."""
 
 
 def folder() -> Path:

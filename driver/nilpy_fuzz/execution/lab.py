@@ -22,6 +22,7 @@ _CANARY = "print(6 * 7)\n"
 _SELECTOR_CANARY = 'import sys\nif sys.argv[1] == "7":\n    print(42)\n    sys.exit(0)\nprint(0)\n'
 _FAILURES_BEFORE_DOUBT = 25
 _PATIENCE_FOR_EVIDENCE = 4
+_RUNS_FOR_EVIDENCE = 3
 
 
 @dataclass(frozen=True)
@@ -93,15 +94,16 @@ class Lab:
             self._failures_in_a_row = 0
         return outcome
 
-    def alone(self, subject: Subject, flags: Sequence[str] = (), runs: int = 1) -> list[Outcome]:
-        """Compiles the program as it is. Gives the outcome of each run, or the one failure.
+    def alone(self, subject: Subject, flags: Sequence[str] = ()) -> Outcome:
+        """Compiles the program as it is, and runs it."""
+        return replace(self.compile(subject.source, flags) or self.run([subject]), alone=True)
 
-        Several runs are asked for when the answer is to be evidence, so the compiler gets longer.
-        """
-        failure = self.compile(subject.source, flags, _PATIENCE_FOR_EVIDENCE if runs > 1 else 1)
+    def evidence(self, subject: Subject, flags: Sequence[str] = ()) -> list[Outcome]:
+        """As `alone`, but the compiler gets longer, and the program is run several times."""
+        failure = self.compile(subject.source, flags, _PATIENCE_FOR_EVIDENCE)
         outcomes = [failure or self.run([subject])]
         if not failure and outcomes[0].ending != "hang":
-            outcomes += [self.run([subject]) for _ in range(runs - 1)]
+            outcomes += [self.run([subject]) for _ in range(_RUNS_FOR_EVIDENCE - 1)]
         return [replace(outcome, alone=True) for outcome in outcomes]
 
     def require_oracle(self) -> None:

@@ -33,12 +33,14 @@ def try_all(
     settle: Settle | None = None,
     max_compiles: float = math.inf,
     risks: Sequence[float] = (),
+    trusts: str | None = None,
 ) -> list[Outcome | None]:
     """An outcome is None where it was not needed, or the compiles or the time ran out.
 
     `risks` says how likely each is to spoil a pack, so that halving can try the likeliest first.
+    `trusts` is a diagnostic whose line needs no testing.
     """
-    trials = _Trials(lab, subjects, flags, settle, risks or [1] * len(subjects))
+    trials = _Trials(lab, subjects, flags, settle, risks or [1] * len(subjects), trusts)
     last_compile = lab.tally["compiles"] + max_compiles
     try:
         while trials.waiting and lab.tally["compiles"] < last_compile:
@@ -56,6 +58,7 @@ class _Trials:
         flags: Sequence[str],
         settle: Settle | None,
         risks: Sequence[float],
+        trusts: str | None,
     ) -> None:
         self._lab = lab
         self._subjects = subjects
@@ -63,6 +66,7 @@ class _Trials:
         self._settle = settle
         self.outcomes: list[Outcome | None] = [None] * len(subjects)
         self._risks = risks
+        self._trusts = trusts
         self.waiting = set(range(len(subjects)))
         self._max_lines = lab.setup.costs.max_lines
         self._members = self._packable() if lab.setup.pack_size > 1 and subjects[1:] else {}
@@ -124,7 +128,7 @@ class _Trials:
             self._try(self._next_group())
 
     def _try_alone(self, number: int) -> Outcome:
-        [outcome] = self._lab.alone(self._subjects[number], self._flags)
+        outcome = self._lab.alone(self._subjects[number], self._flags)
         self._record(number, outcome)
         return outcome
 
@@ -162,7 +166,8 @@ class _Trials:
 
     def _is_credible(self, diagnostic: str) -> bool:
         """A hint is borne out if its diagnostic then goes away. If not, the suspect is tried."""
-        if diagnostic in self._hinted and diagnostic not in self._lab.trusted_hints:
+        is_trusted = diagnostic == self._trusts or diagnostic in self._lab.trusted_hints
+        if diagnostic in self._hinted and not is_trusted:
             suspect = self._hinted.pop(diagnostic)
             self.outcomes[suspect] = None
             is_guilty = self._try_alone(suspect).ending == "reject"

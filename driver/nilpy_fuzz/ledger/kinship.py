@@ -1,23 +1,26 @@
 """Whether two findings have one cause, as far as that shows from outside the compiler."""
 
+from functools import lru_cache
+
 from nilpy_fuzz.execution.oracle import Oracle
 from nilpy_fuzz.execution.outcome import generalise
 from nilpy_fuzz.ledger.finding import Finding
 from nilpy_fuzz.ledger.lifecycle import cause_of
-from nilpy_fuzz.triage.learn import prominence
-from nilpy_fuzz.triage.sites import sites_of
+from nilpy_fuzz.triage.learn import TELLING, oddities, prominence
+from nilpy_fuzz.triage.sites import sites_of, with_included
 from nilpy_fuzz.triage.trigger import Condition, Pattern, Trigger, parse_trigger
 
-_TELLING = 4
 _TELLING_MESSAGE = 28
+_CARRIERS = frozenset({"return", "call", "method-call", "assign", "field", "index"})
 _SETTINGS = frozenset(parse_trigger("op=def scope!=module ; op=call a=builtin-method").patterns)
 
 
-def _essence(finding: Finding) -> Trigger:
+@lru_cache(maxsize=4096)
+def _essence(trigger: str) -> Trigger:
     """The trigger without the patterns that only say what most programs do."""
-    patterns = parse_trigger(finding.trigger).patterns if finding.trigger else ()
+    patterns = parse_trigger(trigger).patterns
     telling = tuple(each for each in patterns if prominence(each))
-    if sum(map(prominence, telling)) < _TELLING:
+    if sum(map(prominence, telling)) < TELLING:
         return Trigger(patterns)
     # An operation that fails only when it is returned is a fault of the inferred return type.
     ops = Trigger(telling).ops
@@ -30,15 +33,23 @@ def _essence(finding: Finding) -> Trigger:
     return Trigger(tuple(dict.fromkeys([*telling, *returning])))
 
 
-def _types(pattern: Pattern) -> frozenset[str]:
-    """Those that the first operand must have, if the pattern says."""
-    said = (each.values for each in pattern.conditions if each.key == "a" and not each.negated)
+def _values(pattern: Pattern, key: str) -> frozenset[str]:
+    """Those that the pattern asks for, if it says."""
+    said = (each.values for each in pattern.conditions if each.key == key and not each.negated)
     return next(said, frozenset())
+
+
+def _types(pattern: Pattern) -> frozenset[str]:
+    return _values(pattern, "a")
 
 
 def _operand(pattern: Pattern) -> frozenset[Condition]:
     """What it says of the first operand's type and route."""
     return frozenset(each for each in pattern.conditions if each.key in ("a", "a.route"))
+
+
+def _heart(finding: Finding) -> Pattern:
+    return _essence(finding.trigger).patterns[0]
 
 
 def _says_the_same(finding: Finding, other: Finding) -> bool:
@@ -47,7 +58,7 @@ def _says_the_same(finding: Finding, other: Finding) -> bool:
         other.message
     ):
         return False
-    ours, theirs = (each.patterns[0] for each in map(_essence, (finding, other)))
+    ours, theirs = _heart(finding), _heart(other)
     if _types(ours) and _types(theirs) and _types(ours).isdisjoint(_types(theirs)):
         return False
     routes = {each.key for each in ours.conditions if each.key.endswith(".route")}
@@ -63,7 +74,7 @@ def _crashes_alike(finding: Finding, other: Finding) -> bool:
     """One operation that crashes in one way on one type: the triggers differ only in the route."""
     if finding.kind != "crash" or not finding.divergence.resembles(other.divergence):
         return False
-    ours, theirs = (_essence(each).patterns[0] for each in (finding, other))
+    ours, theirs = _heart(finding), _heart(other)
     is_operation = prominence(Pattern(ours.ops)) > 0
     return is_operation and ours.ops == theirs.ops and bool(_types(ours) & _types(theirs))
 
@@ -75,20 +86,43 @@ def _share_a_setting(finding: Finding, other: Finding) -> bool:
         {_operand(each) for each in patterns if _types(each) and prominence(each)}
         for patterns in (ours, theirs)
     ]
-    is_alike = cause_of(finding).could_give(other.divergence)
-    return is_alike and bool(ours & theirs & _SETTINGS) and bool(operands[0] & operands[1])
+    return bool(ours & theirs & _SETTINGS) and bool(operands[0] & operands[1])
+
+
+def _share_an_oddity(finding: Finding, other: Finding) -> bool:
+    return bool(oddities(_heart(finding)) & oddities(_heart(other)))
+
+
+def _takers(finding: Finding) -> set[tuple[frozenset[str], str]]:
+    """The operations, by type, that fail on an expression but not on a variable that holds it."""
+    patterns = _essence(finding.trigger).patterns
+    takers = (each for each in patterns if _values(each, "a.op") and each.ops.isdisjoint(_CARRIERS))
+    if finding.kind == "reject":
+        return {(each.ops, "") for each in takers}
+    direct = (each for each in takers if any(one.key == "a.route" for one in each.conditions))
+    return {(each.ops, kind) for each in direct for kind in _types(each)}
+
+
+def _share_a_taker(finding: Finding, other: Finding) -> bool:
+    """One operation that fails in one way on two unlike expressions: they are not at fault."""
+    ours, theirs = (
+        each.actual.count("\n") - each.expected.count("\n") for each in (finding, other)
+    )
+    is_alike = finding.divergence.resembles(other.divergence) and (ours > 0) == (theirs > 0)
+    return is_alike and bool(_takers(finding) & _takers(other))
+
+
+_RULES = (_says_the_same, _crashes_alike, _share_a_setting, _share_an_oddity, _share_a_taker)
 
 
 def accounts_for(finding: Finding, other: Finding, oracle: Oracle) -> bool:
     """Whether one finding's cause shows in another's repro, and is at the heart of it."""
-    if not finding.trigger or not other.trigger:
+    if not (finding.trigger and other.trigger and cause_of(finding).could_give(other.divergence)):
         return False
-    ours, theirs = _essence(finding), _essence(other)
-    if any(rule(finding, other) for rule in (_says_the_same, _crashes_alike, _share_a_setting)):
+    if any(rule(finding, other) for rule in _RULES):
         return True
-    if ours.ops.isdisjoint(theirs.patterns[0].ops) or not cause_of(finding).could_give(
-        other.divergence
-    ):
+    essence = _essence(finding.trigger)
+    if essence.ops.isdisjoint(with_included(_heart(other).ops)):
         return False
     repro = oracle.observe_if_valid(other.repro)
-    return bool(repro and ours.matches(sites_of(repro)))
+    return bool(repro and essence.matches(sites_of(repro)))

@@ -36,7 +36,7 @@ def triage_status(session: Session, desk: Desk) -> str:
     return (
         f"{session.tally['compiles']} compiles | "
         f"{len(desk.new)} new, {desk.counts['known'] + desk.counts['known_resumed']} known, "
-        f"{len(desk.cases)} in triage"
+        f"{len(desk.agenda.cases)} in triage"
     )
 
 

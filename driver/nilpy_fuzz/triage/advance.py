@@ -135,12 +135,9 @@ def _explain_refusal(judge: Judge, subjects: Sequence[Subject], case: Case) -> l
         return range(max(refused), len(subjects)) if is_enough else ()
 
     # Shrinking came this far by the line of this diagnostic, so that needs no more testing.
-    trusted = {case.divergence.signature} - judge.lab.trusted_hints
-    judge.lab.trusted_hints |= trusted
-    try:
-        return judge.outcomes(subjects, case.flags, settle, 2 * _COMPILES_TO_EXPLAIN_A_REFUSAL)
-    finally:
-        judge.lab.trusted_hints -= trusted
+    signature = case.divergence.signature
+    allowance = 2 * _COMPILES_TO_EXPLAIN_A_REFUSAL
+    return judge.outcomes(subjects, case.flags, settle, allowance, trusts=signature)
 
 
 def advance(judge: Judge, cases: Sequence[Case], waiting: Sequence[Case] = ()) -> Progress:

@@ -7,6 +7,7 @@ from typing import Literal
 from nilpy_fuzz.execution.outcome import Divergence
 
 EVERY_CAUSE = "*"
+Result = Literal["fails", "passes", "fails differently"]
 
 
 def digest(text: str) -> str:
@@ -34,7 +35,7 @@ class Row:
 
     change: str
     line: str
-    result: Literal["fails", "passes", "fails differently"]
+    result: Result
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,10 @@ from nilpy_fuzz import records
 from nilpy_fuzz.execution.outcome import Kind
 from nilpy_fuzz.storage import parse_toml, read_text
 from nilpy_fuzz.triage.causes import STANDINGS, Cause, Standing
+from nilpy_fuzz.triage.scoping import UNTYPED_ROUTES
 
 CORPUS = Path(str(files("nilpy_fuzz.corpus")))
+_UNTYPED = f"route={','.join(sorted(UNTYPED_ROUTES))}"
 
 
 @dataclass(frozen=True)
@@ -32,9 +34,8 @@ class Entry:
 
     @property
     def cause(self) -> Cause:
-        return Cause(
-            self.id, self.standing, self.note.kind, self.note.triggers, witness=self.source
-        )
+        triggers = tuple(each.replace("route=UNTYPED", _UNTYPED) for each in self.note.triggers)
+        return Cause(self.id, self.standing, self.note.kind, triggers, witness=self.source)
 
 
 @cache

@@ -43,8 +43,8 @@ class Cause:
     def could_give(self, divergence: Divergence) -> bool:
         if self.kind in COMPILE_TIME_KINDS or divergence.kind in COMPILE_TIME_KINDS:
             return self.kind == divergence.kind and self.signature in (None, divergence.signature)
-        # One bad value is wrong output in one setting and a crash in the next.
-        return (self.kind == "hang") == (divergence.kind == "hang")
+        # One bad value is wrong output in one setting, and a crash or a hang in the next.
+        return not self.witness or (self.kind == "hang") == (divergence.kind == "hang")
 
 
 def present(causes: Sequence[Cause], subject: Subject) -> list[Cause]:

@@ -6,13 +6,13 @@ from nilpy_fuzz.execution.oracle import Subject
 from nilpy_fuzz.execution.outcome import COMPILE_TIME_KINDS, Divergence, compare
 from nilpy_fuzz.execution.pack import Member, contested_names
 from nilpy_fuzz.triage.case import Case, Closed
-from nilpy_fuzz.triage.judge import RUNS_ALONE, Judge
+from nilpy_fuzz.triage.judge import Judge
 
 
 def confirm(judge: Judge, case: Case) -> Case | Closed:
     """Nothing is filed until it has been reproduced alone, against a fresh CPython."""
     subject = judge.oracle.certify(case.source)
-    outcomes = judge.lab.alone(subject, case.flags, RUNS_ALONE)
+    outcomes = judge.lab.evidence(subject, case.flags)
     if any(outcome.is_tolerated for outcome in outcomes):
         return Closed(
             case, "tolerated", outcomes[0].ending if outcomes[0].is_tolerated else "starved"
@@ -23,7 +23,7 @@ def confirm(judge: Judge, case: Case) -> Case | Closed:
         return _fall_back(judge, case)
     divergence, outcome = failures[0]
     assert divergence
-    if judge.baseline and compare(subject.expected, judge.baseline.alone(subject, case.flags)[0]):
+    if judge.baseline and compare(subject.expected, judge.baseline.alone(subject, case.flags)):
         return Closed(case, "both_wrong")
     judge.lab.build.require(judge.lab.setup.build, thorough=True)
     case = replace(case, divergence=divergence)
@@ -34,7 +34,7 @@ def confirm(judge: Judge, case: Case) -> Case | Closed:
 
 def _alone(judge: Judge, source: str, flags: tuple[str, ...]) -> Divergence | None:
     subject = judge.oracle.observe(source)
-    outcomes = judge.lab.alone(subject, flags, RUNS_ALONE)
+    outcomes = judge.lab.evidence(subject, flags)
     return next(filter(None, (compare(subject.expected, each) for each in outcomes)), None)
 
 
@@ -100,7 +100,7 @@ def find_pair(judge: Judge, case: Case) -> Case | Closed:
     contested = contested_names(members)
     source = "".join(member.renamed(at, contested) for at, member in enumerate(members))
     joined = judge.oracle.observe_if_valid(source) if others else None
-    outcome = joined and judge.lab.alone(joined, case.origin.flags)[0]
+    outcome = joined and judge.lab.alone(joined, case.origin.flags)
     if not (joined and outcome and (divergence := compare(joined.expected, outcome))):
         return Closed(
             case, "tolerated", "capacity" if case.divergence.kind == "reject" else "pack-only"

@@ -11,12 +11,12 @@ from nilpy_fuzz.execution.oracle import Oracle, Subject
 from nilpy_fuzz.execution.outcome import COMPILE_TIME_KINDS, Divergence, Outcome, compare
 from nilpy_fuzz.execution.program import Edit, apply
 from nilpy_fuzz.triage.awkward import awkward_forms
-from nilpy_fuzz.triage.case import Case, Explanation, Row
+from nilpy_fuzz.triage.case import Case, Explanation, Result, Row
 from nilpy_fuzz.triage.causes import present
+from nilpy_fuzz.triage.families import ARITHMETIC
 from nilpy_fuzz.triage.judge import Judge
 from nilpy_fuzz.triage.learn import Witness, learn
 from nilpy_fuzz.triage.rewriting import main_function
-from nilpy_fuzz.triage.shapes import ARITHMETIC
 from nilpy_fuzz.triage.sites import Site, Sites, sites_of
 from nilpy_fuzz.triage.slicing import sweep, sweeps
 from nilpy_fuzz.triage.variation import Variation
@@ -52,7 +52,8 @@ class _Neighbour:
             start += sum(
                 len(each.text) - (each.end - each.start) for each in edit if each.end <= start
             )
-            end += sum(len(each.text) - (each.end - each.start) for each in edit if each.end <= end)
+            inside = (each for each in edit if each.start < end and each.end <= end)
+            end += sum(len(each.text) - (each.end - each.start) for each in inside)
         program = self.subject.program
         return min(
             (
@@ -139,12 +140,21 @@ class ExplainRound:
     def _fails_alike(self, trial: _Trial) -> bool:
         """A neighbour that has lost part of the program must also go wrong in the same way."""
         ours, theirs = self.case.divergence, trial.divergence
-        if theirs and trial.neighbour.variation.changes_exception:
-            return theirs.kind == ours.kind == "crash"
-        if not theirs or not theirs.resembles(ours):
+        if not theirs:
+            return False
+        both_ran = {ours.kind, theirs.kind}.isdisjoint(COMPILE_TIME_KINDS)
+        if both_ran and trial.neighbour.variation.any_symptom:
+            return True
+        if not theirs.resembles(ours):
             return False
         is_whole = all(site or not each.is_essential for each, site in trial.counterparts)
         return is_whole or _shape(theirs.actual) == _shape(ours.actual)
+
+    def _result(self, trial: _Trial) -> Result:
+        if not trial.divergence:
+            return "passes"
+        is_alike = trial.divergence.resembles(self.case.divergence) and self._fails_alike(trial)
+        return "fails" if is_alike else "fails differently"
 
     def _take_failure(self, trial: _Trial, witnesses: list[Witness]) -> list[Witness]:
         """Returns the witnesses left: what a failing neighbour does without is no cause."""
@@ -186,16 +196,14 @@ class ExplainRound:
         for trial in trials:
             subject, change = trial.neighbour.subject, trial.neighbour.variation.change
             line = _changed_line(current, subject)
+            rows.append(Row(change, line, self._result(trial)))
             if trial in failures:
-                rows.append(Row(change, line, "fails"))
                 # Just two operators that fail alike may well have a bug each.
                 if swaps != [trial]:
                     witnesses = self._take_failure(trial, witnesses)
                 if change == AT_MODULE_LEVEL:
                     case = replace(case, source=subject.source, trail=(*case.trail, case.source))
-                continue
-            rows.append(Row(change, line, "fails differently" if trial.divergence else "passes"))
-            if self._is_true_pass(trial):
+            elif self._is_true_pass(trial):
                 passing.append(sites_of(subject))
                 for witness, site in trial.counterparts:
                     witness.passing += [site] if site else []

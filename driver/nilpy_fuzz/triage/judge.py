@@ -10,8 +10,6 @@ from nilpy_fuzz.execution.trials import Settle, try_all
 from nilpy_fuzz.triage.case import digest
 from nilpy_fuzz.triage.causes import Cause, explanations
 
-RUNS_ALONE = 3
-
 
 class Judge:
     def __init__(self, lab: Lab, baseline: Lab | None, causes: Sequence[Cause]) -> None:
@@ -59,9 +57,12 @@ class Judge:
         flags: Sequence[str],
         settle: Settle | None = None,
         max_compiles: float = math.inf,
+        trusts: str | None = None,
     ) -> list[Outcome | None]:
         """With a baseline, a divergence that it shares is no evidence either way."""
-        outcomes = try_all(self.lab, subjects, flags, settle=settle, max_compiles=max_compiles)
+        outcomes = try_all(
+            self.lab, subjects, flags, settle=settle, max_compiles=max_compiles, trusts=trusts
+        )
         if self.baseline:
             failed = [
                 at

@@ -4,17 +4,18 @@ Shrinking has shown that the program's operations are needed, so the trigger sta
 wide as the failing neighbours allow. Conditions are then added until no passing neighbour matches.
 """
 
+import ast
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from nilpy_fuzz.triage.shapes import ARITHMETIC, STR_METHODS, UNLIKE_METHODS
+from nilpy_fuzz.triage.families import ARITHMETIC, ITERATORS, ORDERINGS, STR_METHODS, UNLIKE_METHODS
 from nilpy_fuzz.triage.sites import ABSENT, OPERANDS, Site, Sites
 from nilpy_fuzz.triage.trigger import Condition, Pattern, Trigger
 
 _OPERATOR_FAMILIES = [
     ARITHMETIC,
     frozenset(f"{symbol}=" for symbol in ARITHMETIC),
-    frozenset({"<", "<=", ">", ">=", "==", "!="}),
+    ORDERINGS,
 ]
 _OPEN_FROM_TYPES = 3
 # A single neighbour can pass by luck, so a far-fetched condition needs more than one.
@@ -42,6 +43,10 @@ _COMMONPLACE = (
     "raise",
     "except",
 )
+_ODDITIES = frozenset({"changes", "misfit", "big-negative", "a.parens"})
+_DECISIVE_WEIGHT = 10
+TELLING = 4
+"""The prominence from which a pattern can stand for a cause."""
 _PLAUSIBILITY = {
     "route": 1.0,
     "value": 0.9,
@@ -74,7 +79,10 @@ class Witness:
         return Pattern(ops, tuple(sorted(self.conditions, key=str)))
 
     def values(self, key: str) -> list[frozenset[str]]:
-        return [frozenset(site.facts.get(key, ABSENT)) for site in (self.site, *self.failing)]
+        values = [frozenset(site.facts.get(key, ABSENT)) for site in (self.site, *self.failing)]
+        if key in OPERANDS and len(ITERATORS & frozenset.union(*values)) > 1:
+            return [each | ITERATORS if each & ITERATORS else each for each in values]
+        return values
 
     def options(self) -> Iterator[Condition]:
         """The conditions that every failing neighbour meets, the widest of each key first."""
@@ -84,7 +92,7 @@ class Witness:
             union, common = frozenset.union(*values), frozenset.intersection(*values)
             passed = {each for site in self.passing for each in site.facts.get(key, ABSENT)}
             ruled_out = frozenset(passed - union)
-            special = sorted(common - {"plain", "no"})
+            special = [] if oddities(self.pattern) else sorted(common - {"plain", "no"})
             if key.endswith((".value", ".holds")) or key in ("value", "holds"):
                 # A neighbour may pass by luck of its values: only a boundary that all share counts.
                 yield from (Condition(key, frozenset({each})) for each in special)
@@ -105,13 +113,29 @@ class Witness:
         for key in sorted(self.site.facts):
             values = self.values(key)
             union = frozenset.union(*values)
-            is_link = key.endswith(".op") and union <= essential_ops
+            letter, _, aspect = key.partition(".")
+            # How an object was made shows in its route, if it matters at all.
+            is_instance = union == {"call"} and self.site.facts.get(letter) == ("object",)
+            is_link = aspect == "op" and union <= essential_ops and not is_instance
             is_argument = self.site.op in ("call", "method-call") and key != "a"
             is_type = (key in OPERANDS and not is_argument) or key == "was"
+            if key in _ODDITIES & self.site.marks:
+                union = frozenset(self.site.facts[key])
             if "no" in union or (is_type and len(set(values)) >= _OPEN_FROM_TYPES):
                 continue
-            if key in self.site.marks or is_link or is_type:
+            # Shrinking would have taken the parentheses off a name, had they not mattered.
+            is_spelling = aspect == "parens" and isinstance(
+                self.site.operands[OPERANDS.index(letter)], ast.Name
+            )
+            if key in self.site.marks or is_link or is_type or is_spelling:
                 self.conditions.append(Condition(key, union))
+
+
+def oddities(pattern: Pattern) -> frozenset[str]:
+    """What is so seldom in a program that, left in a minimal one, it is the cause."""
+    return _ODDITIES & {
+        each.key for each in pattern.conditions if each.values == {"yes"} and not each.negated
+    }
 
 
 def prominence(pattern: Pattern) -> int:
@@ -125,9 +149,8 @@ def prominence(pattern: Pattern) -> int:
     ]
     if pattern.ops <= {"print()", "import"}:
         return 0
-    return 2 * len(telling) + (
-        0 if pattern.ops <= {*_COMMONPLACE} else 3 + bool(pattern.conditions)
-    )
+    rarity = 0 if pattern.ops <= {*_COMMONPLACE} else 3 + bool(pattern.conditions)
+    return 2 * len(telling) + rarity + _DECISIVE_WEIGHT * bool(oddities(pattern))
 
 
 def _trigger(witnesses: Iterable[Witness]) -> Trigger:
@@ -170,7 +193,14 @@ def learn(
     essential = [each for each in witnesses if each.is_essential]
     for witness in essential:
         witness.start(frozenset(op for each in essential for op in each.pattern.ops))
-    _exclude(witnesses, passing, tolerated=0)
+    # Beside a telling operation, a neighbour that differs only in what it prints passed by luck.
+    is_telling = any(prominence(each.pattern) >= TELLING for each in essential)
+    causal = [
+        each
+        for each in witnesses
+        if not (is_telling and each.site.op == "print()" and not each.is_essential)
+    ]
+    _exclude(causal, passing, tolerated=0)
     if not any(map(prominence, _trigger(witnesses).patterns)):
         _exclude(witnesses, ordinary(), tolerated=int(len(ordinary()) * _MAX_SHARE_OF_ORDINARY))
     return _trigger(witnesses)

@@ -10,40 +10,8 @@ from dataclasses import dataclass, field
 
 from nilpy_fuzz.execution.naming import BUILTIN_MEMBERS, BUILTINS, is_dunder, mentions
 from nilpy_fuzz.execution.program import FUNCTIONS, Program
+from nilpy_fuzz.triage.families import BINARY, COMPARISONS
 from nilpy_fuzz.triage.scoping import Scoping, is_literal
-
-BINARY: dict[type[ast.AST], tuple[str, str]] = {
-    ast.Add: ("+", "add"),
-    ast.Sub: ("-", "sub"),
-    ast.Mult: ("*", "mul"),
-    ast.Div: ("/", "truediv"),
-    ast.FloorDiv: ("//", "floordiv"),
-    ast.Mod: ("%", "mod"),
-    ast.Pow: ("**", "pow"),
-    ast.BitAnd: ("&", "and"),
-    ast.BitOr: ("|", "or"),
-    ast.BitXor: ("^", "xor"),
-    ast.LShift: ("<<", "lshift"),
-    ast.RShift: (">>", "rshift"),
-    ast.MatMult: ("@", "matmul"),
-}
-COMPARISONS: dict[type[ast.AST], tuple[str, str]] = {
-    ast.Lt: ("<", "lt"),
-    ast.LtE: ("<=", "le"),
-    ast.Gt: (">", "gt"),
-    ast.GtE: (">=", "ge"),
-    ast.Eq: ("==", "eq"),
-    ast.NotEq: ("!=", "ne"),
-    ast.In: ("in", "in"),
-    ast.NotIn: ("not-in", "not-in"),
-    ast.Is: ("is", "is"),
-    ast.IsNot: ("is-not", "is-not"),
-}
-"""Each operator's symbol, and the name of its special method."""
-ARITHMETIC = frozenset(symbol for symbol, _ in BINARY.values())
-STR_METHODS = frozenset(f".{name}()" for name in dir(str) if not is_dunder(name))
-UNLIKE_METHODS = {"upper": "", "split": "", "find": '"a"', "center": "3"}
-"""With an argument each. They have so little in common that if all fail, any method would."""
 
 # An exception class shows in the mark `catches` instead.
 _BUILTIN_VALUES = frozenset(
@@ -149,22 +117,36 @@ def _call(node: ast.Call, scoping: Scoping) -> Shape:
     return Shape("call", [func, *values], marks)
 
 
+def _name(node: ast.Name, program: Program, scoping: Scoping) -> Shape | None:
+    """A module or a builtin that is used as a value."""
+    parent = program.parents[node]
+    if getattr(parent, "func", None) is node:
+        return None
+    if found := scoping.lookup(node.id, node):
+        is_module = isinstance(program.parents[found[0].node], ast.Import)
+        return Shape("module") if is_module and not isinstance(parent, ast.Attribute) else None
+    is_value = node.id in _BUILTIN_VALUES and not _annotates(node, program)
+    return Shape("builtin", (), {"name": node.id}) if is_value else None
+
+
+def _changes_its_sequence(loop: ast.For) -> bool:
+    if not isinstance(loop.iter, ast.Name):
+        return False
+    for node in (each for statement in loop.body for each in ast.walk(statement)):
+        match node:
+            case (
+                ast.Attribute(ast.Name(id=name), "append" | "extend" | "insert" | "pop" | "remove")
+                | ast.Subscript(ast.Name(id=name), _, ast.Del())
+                | ast.AugAssign(ast.Name(id=name))
+            ) if name == loop.iter.id:
+                return True
+    return False
+
+
 def _expression(node: ast.expr, program: Program, scoping: Scoping) -> Shape | None:
     match node:
-        case ast.Name(id=name):
-            is_module = any(
-                isinstance(program.parents[each.node], ast.Import)
-                for each in scoping.lookup(name, node)
-            )
-            if is_module and not isinstance(program.parents[node], ast.Attribute):
-                return Shape("module")
-            is_called = getattr(program.parents[node], "func", None) is node
-            is_value = name in _BUILTIN_VALUES and not is_called and not scoping.lookup(name, node)
-            return (
-                Shape("builtin", (), {"name": name})
-                if is_value and not _annotates(node, program)
-                else None
-            )
+        case ast.Name():
+            return _name(node, program, scoping)
         case ast.Starred() | ast.Slice():
             return None
         case ast.Constant():
@@ -258,7 +240,7 @@ def _statement(node: ast.stmt, program: Program) -> Shape | None:
             return Shape(symbol, [node.target, node.value], {"target": _target(node.target)})
         case ast.For():
             marks = {"else": bool(node.orelse), "unpacks": not isinstance(node.target, ast.Name)}
-            return Shape("for", [node.iter], marks)
+            return Shape("for", [node.iter], marks | {"changes": _changes_its_sequence(node)})
         case ast.While():
             return Shape("while", [node.test], {"else": bool(node.orelse)})
         case ast.If() | ast.Assert():

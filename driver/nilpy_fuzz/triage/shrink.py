@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from nilpy_fuzz.execution.oracle import Subject
 from nilpy_fuzz.execution.outcome import COMPILE_TIME_KINDS, Divergence, Outcome, compare
@@ -16,6 +16,15 @@ _BLAMELESS = re.compile(r"print\(\w+(\(\))?\)|return \w+|\w+\(\)|pass|def \w+\(\
 _MAX_PASSING = 25
 _MAX_ROUNDS = 40
 _MAX_ROUNDS_ALONE = 12
+
+
+@dataclass
+class _Results:
+    failing: list[tuple[Subject, Divergence]] = field(default_factory=list)
+    passing: list[Subject] = field(default_factory=list)
+    others: list[Case] = field(default_factory=list)
+    """Failures of another kind, or in another part of the program."""
+    refused_lines: list[str] = field(default_factory=list)
 
 
 class ShrinkRound:
@@ -44,27 +53,32 @@ class ShrinkRound:
             if self._refusals > 1 or not outlines.isdisjoint(map(outline, each.program.lines))
         }
 
+    def _sort(self, outcomes: Sequence[Outcome | None]) -> _Results:
+        found = _Results()
+        for subject, outcome in zip(self.subjects, outcomes, strict=True):
+            divergence = outcome and compare(subject.expected, outcome)
+            if divergence and divergence.resembles(self.case.divergence):
+                found.failing.append((subject, divergence))
+            elif outcome and subject is not self.current:
+                self._candidates.skipped.add(digest(subject.source))
+                if outcome.ending == "success" and not divergence:
+                    found.passing.append(subject)
+                elif divergence:
+                    found.others.append(self._offshoot(subject, outcome, divergence))
+                    found.refused_lines += refused_line(subject, outcome, self.current)
+        edited = [each for each in found.failing if each[0] is not self.current]
+        astray = strays(edited, self.case.divergence)
+        for subject, divergence in found.failing:
+            if subject in astray and (outcome := outcomes[self.subjects.index(subject)]):
+                found.others.append(self._offshoot(subject, outcome, divergence))
+        found.failing = [each for each in found.failing if each[0] not in astray]
+        return found
+
     def conclude(self, outcomes: Sequence[Outcome | None]) -> tuple[Case, list[Case]]:
         """The case after this round, and any different failures met on the way."""
         case, skipped = replace(self.case, guesses=()), self._candidates.skipped
-        failing: list[tuple[Subject, Divergence]] = []
-        passing, others, refused = [], [], []
-        for subject, outcome in zip(self.subjects, outcomes, strict=True):
-            divergence = outcome and compare(subject.expected, outcome)
-            if divergence and divergence.resembles(case.divergence):
-                failing.append((subject, divergence))
-            elif outcome and subject is not self.current:
-                skipped.add(digest(subject.source))
-                if outcome.ending == "success" and not divergence:
-                    passing.append(subject)
-                elif divergence:
-                    others.append(self._offshoot(subject, outcome, divergence))
-                    refused += refused_line(subject, outcome, self.current)
-        astray = strays([each for each in failing if each[0] is not self.current], case.divergence)
-        for subject, divergence in failing:
-            if subject in astray and (outcome := outcomes[self.subjects.index(subject)]):
-                others.append(self._offshoot(subject, outcome, divergence))
-        failing = [each for each in failing if each[0] not in astray]
+        found = self._sort(outcomes)
+        failing = found.failing
         best, divergence = failing[0] if failing else (self.current, case.divergence)
         smaller = self.subjects[: self.subjects.index(best)] if failing else self.subjects
         # The compiler got past the smaller candidates on its way to the one that it refused.
@@ -82,8 +96,8 @@ class ShrinkRound:
             stage="explain" if is_minimal or is_overdue else "shrink",
             rounds=case.rounds + 1,
             tried=tuple(skipped),
-            refused_lines=(*case.refused_lines, *refused),
-            passing=tuple(each.source for each in passing if each in smaller)[-_MAX_PASSING:],
+            refused_lines=(*case.refused_lines, *found.refused_lines),
+            passing=tuple(each.source for each in found.passing if each in smaller)[-_MAX_PASSING:],
         )
         if not failing and not case.alone_only and outcomes[-1]:
             case = replace(case, stage="doubt", tried=())
@@ -97,7 +111,7 @@ class ShrinkRound:
                 trail=case.trail or (best.source,),
                 guesses=self._candidates.merges([each for each, _ in failing]) if can_merge else (),
             )
-        return case, others[:1]
+        return case, found.others[:1]
 
     def _offshoot(self, subject: Subject, outcome: Outcome, divergence: Divergence) -> Case:
         evidence = subject.source, subject.expected, outcome.stdout, self.case.flags

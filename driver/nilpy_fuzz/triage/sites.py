@@ -25,7 +25,7 @@ _COERCING = frozenset({"int", "float", "bool", "str", "bytes", "list", "dict", "
 _TYPED_ROUTES = (
     "literal temporary local global typed-variable typed-parameter typed-call field call".split()
 )
-_INCLUDES = {"divmod()": ("//", "%")}
+_INCLUDES = {"divmod()": ("//", "%"), "format()": ("f-string-field",), "+=": (".extend()",)}
 _CARRIERS = frozenset({"print()", "assign", "list", "tuple", "set", "dict", "f-string"})
 
 
@@ -44,12 +44,17 @@ class Site:
         return self.op in _CARRIERS and not self.marks
 
 
+def with_included(ops: Iterable[str]) -> set[str]:
+    """These operations, and those that they do under another spelling."""
+    return {each for op in ops for each in (op, *_INCLUDES.get(op, ()))}
+
+
 class Sites:
     def __init__(self, sites: Iterable[Site]) -> None:
         self.all = list(sites)
         self.by_op: dict[str, list[Site]] = defaultdict(list)
         for site in self.all:
-            for op in (site.op, *_INCLUDES.get(site.op, ())):
+            for op in with_included([site.op]):
                 self.by_op[op].append(site)
         self.by_op[ANY_OP] = self.all
         self.ops = frozenset(self.by_op)
@@ -214,9 +219,9 @@ class _Reader:
                 binder: ast.AST = node
             case ast.Assign(targets=[ast.Name(id=name) as binder]):
                 pass
-            case ast.Assign(targets=[ast.Tuple(elts=parts)]):
+            case ast.Assign(targets=[ast.Tuple(elts=parts)], value=value):
                 names = [each for each in parts if isinstance(each, ast.Name)]
-                return max(
+                return {"misfit": self._is_misfit(parts, value)} | max(
                     (self._rebinding(each.id, each, node) for each in names),
                     key=lambda marks: bool(marks.get("rebinds")),
                     default={},
@@ -224,6 +229,15 @@ class _Reader:
             case _:
                 return {}
         return self._rebinding(name, binder, node)
+
+    def _is_misfit(self, targets: list[ast.expr], value: ast.expr) -> bool:
+        """Whether an unpacking met too few values, or too many."""
+        seen = self._subject.seen(value)
+        if not seen or not seen.types <= {"list", "tuple", "str"}:
+            return False
+        spare = [len(ast.literal_eval(each)) - len(targets) for each in seen.literals if each]
+        has_star = any(isinstance(each, ast.Starred) for each in targets)
+        return any(each < -1 if has_star else each for each in spare)
 
     def _rebinding(self, name: str, binder: ast.AST, node: ast.AST) -> dict[str, object]:
         found = self._scoping.lookup(name, node)

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Sequence
+from weakref import WeakKeyDictionary
 
 from nilpy_fuzz.execution.naming import BUILTINS
 from nilpy_fuzz.execution.oracle import Subject
@@ -11,14 +12,21 @@ from nilpy_fuzz.triage.awkward import awkward_forms
 from nilpy_fuzz.triage.sites import sites_of
 
 _FREE_OPS = frozenset({"index", "def", "class", "return", "call", "method-call", "name", "assign"})
+_BEHAVIOURS: WeakKeyDictionary[Subject, frozenset[tuple[str, ...]]] = WeakKeyDictionary()
 
 
-def behaviours(subject: Subject) -> set[tuple[str, ...]]:
+def behaviours(subject: Subject) -> frozenset[tuple[str, ...]]:
     """The operations that a program does, by operand type. A shrink may drop them, never add.
 
     Something new is how a shrink slips to another bug: cut a body down to `pass`, and the function
     returns None, which it never did before.
     """
+    if subject not in _BEHAVIOURS:
+        _BEHAVIOURS[subject] = frozenset(_read_behaviours(subject))
+    return _BEHAVIOURS[subject]
+
+
+def _read_behaviours(subject: Subject) -> set[tuple[str, ...]]:
     # CPython does not mind a name that nothing binds, so long as it is never reached.
     bound = BUILTINS | {each.name for each in subject.bindings}
     names = (node.id for node in subject.program.nodes if isinstance(node, ast.Name))

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from nilpy_fuzz.execution.outcome import Divergence
 from nilpy_fuzz.printable import printable
 from nilpy_fuzz.triage.case import digest
-from nilpy_fuzz.triage.learn import prominence
+from nilpy_fuzz.triage.families import BINARY, COMPARISONS, ITERATORS
+from nilpy_fuzz.triage.learn import oddities, prominence
 from nilpy_fuzz.triage.scoping import UNTYPED_ROUTES
-from nilpy_fuzz.triage.shapes import BINARY, COMPARISONS
 from nilpy_fuzz.triage.sites import Site, Sites
 from nilpy_fuzz.triage.trigger import Pattern, Trigger
 
@@ -46,6 +46,7 @@ _PREPOSITIONS = {
         "of",
     ),
     **dict.fromkeys(("index", "slice"), ""),
+    **dict.fromkeys(("list", "tuple", "set"), "made from"),
     "class": "from",
     "lambda": "that gives",
     "for": "over",
@@ -71,6 +72,8 @@ _MARKS = {
     "alias": "that makes an alias",
     "bare": "without parentheses",
     "bracketed": "in brackets",
+    "changes": "that its body changes",
+    "misfit": "of the wrong length",
 }
 _VALUED_MARKS = {
     "target": "to a {}",
@@ -115,15 +118,19 @@ def _operand(site: Site, pattern: Pattern, letter: str) -> str:
     if not said or is_link or site.op == "literal" or _first(site, letter) == "module":
         return ""
     words = [_first(site, letter).replace("none", "None").replace("-", " ") or "a value"]
+    if letter in keys and not keys[letter].negated and keys[letter].values >= ITERATORS:
+        words = ["any iterator"]
     value = keys.get(f"{letter}.value")
     if value and not value.negated and "plain" not in value.values:
-        words.insert(0, min(value.values & {*site.facts.get(f"{letter}.value", ())}, default=""))
+        boundary = min(value.values & {*site.facts.get(f"{letter}.value", ())}, default="")
+        words.insert(0, boundary.replace("single", "length-1"))
     route = _first(site, f"{letter}.route")
     if f"{letter}.route" in keys or said == [f"{letter}.op"]:
         if route in UNTYPED_ROUTES - {"property"}:
             words.insert(0, "untyped")
         elif route in _TOLD_ROUTES:
             words.append(f"from a {route.replace('-', ' ')}")
+    words.append("in parentheses" * (f"{letter}.parens" in oddities(pattern)))
     return " ".join(filter(None, words))
 
 
@@ -202,6 +209,14 @@ def _leading(trigger: Trigger, sites: Sites) -> Iterable[tuple[Site, Pattern]]:
         (site, pattern) for pattern in trigger.patterns for site in [*pattern.find(sites)][-1:]
     ]
     telling = [pair for pair in found if prominence(pair[1]) or _unpacks(pair[0])]
+    if telling and oddities(telling[0][1]):
+        return telling[:1]
+    # What a special method returns is only how the repro shows that it was called.
+    if any(
+        site.op == "def" and _first(site, "name") not in ("", "__init__") for site, _ in telling
+    ):
+        telling = [pair for pair in telling if pair[0].op != "return"]
+    telling.sort(key=lambda pair: pair[0].op == "return" and "a.op" not in pair[0].facts)
     # A set is only ever shown through a builtin that orders or sums it.
     telling[1:] = [
         (site, pattern)

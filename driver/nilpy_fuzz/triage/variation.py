@@ -13,7 +13,8 @@ class Variation:
     swaps_operator: tuple[str, ...] = ()
     """The old one and the new."""
     changes_use: bool = False
-    changes_exception: bool = False
+    any_symptom: bool = False
+    """Whether going wrong in any way counts: a misread value prints, crashes or hangs by luck."""
 
 
 def quoted(program: Program, node: ast.AST) -> str:

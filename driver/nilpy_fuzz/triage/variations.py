@@ -17,13 +17,14 @@ from nilpy_fuzz.triage.vary_settings import (
     other_scopes,
     other_uses,
 )
-from nilpy_fuzz.triage.vary_values import other_signs, other_types, other_values
+from nilpy_fuzz.triage.vary_values import other_iterables, other_signs, other_types, other_values
 
 VARIATIONS: list[Callable[[Subject], Iterator[Variation]]] = [
     other_scopes,
     other_routes,
     other_operations,
     unlike_methods,
+    other_iterables,
     other_annotations,
     other_mutations,
     other_raisers,

@@ -6,10 +6,17 @@ from collections.abc import Iterator
 
 from nilpy_fuzz.execution.oracle import Subject
 from nilpy_fuzz.execution.program import Program, Splice
+from nilpy_fuzz.triage.families import (
+    ARITHMETIC,
+    BINARY,
+    COMPARISONS,
+    ORDERINGS,
+    STR_METHODS,
+    UNLIKE_METHODS,
+)
 from nilpy_fuzz.triage.rewriting import (
     substitute,
 )
-from nilpy_fuzz.triage.shapes import BINARY, COMPARISONS, STR_METHODS, UNLIKE_METHODS
 from nilpy_fuzz.triage.sites import sites_of
 from nilpy_fuzz.triage.variation import Variation, quoted
 
@@ -56,7 +63,9 @@ def _swapped_operator(
         Splice(program.end(left), program.start(right), text),
         *(Splice(*each.span(), each[1] + new[1]) for each in methods),
     )
-    return Variation(f"`{old[0]}` -> `{new[0]}`", edit, (old[0], new[0]))
+    symbols = old[0], new[0]
+    are_kin = any(family >= {*symbols} for family in (ARITHMETIC, ORDERINGS))
+    return Variation(f"`{old[0]}` -> `{new[0]}`", edit, symbols, any_symptom=are_kin)
 
 
 def other_operations(subject: Subject) -> Iterator[Variation]:
@@ -152,4 +161,4 @@ def other_raisers(subject: Subject) -> Iterator[Variation]:
             if caught and program.text(caught) in _RAISES_A_SUBCLASS:
                 for base, text in _RAISES_A_SUBCLASS.items():
                     edit = Splice(*body, text), program.replace(caught, base)
-                    yield Variation(f"`{text}` under `except {base}`", edit, changes_exception=True)
+                    yield Variation(f"`{text}` under `except {base}`", edit, any_symptom=True)

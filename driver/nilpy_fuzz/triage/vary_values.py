@@ -1,13 +1,12 @@
-"""Variations of a program's literals."""
+"""Variations of the values that a program works on."""
 
 import ast
 from collections.abc import Iterator
 
 from nilpy_fuzz.execution.oracle import Subject
-from nilpy_fuzz.triage.rewriting import (
-    substitute,
-    value_nodes,
-)
+from nilpy_fuzz.execution.program import Program
+from nilpy_fuzz.triage.families import ITERATORS
+from nilpy_fuzz.triage.rewriting import fresh_name, substitute, value_nodes
 from nilpy_fuzz.triage.scoping import is_literal
 from nilpy_fuzz.triage.variation import Variation, quoted
 
@@ -50,13 +49,16 @@ def _literals(subject: Subject) -> Iterator[tuple[ast.expr, str]]:
             yield node, min(seen.types)
 
 
+def _replaced(program: Program, node: ast.expr, text: str) -> Variation:
+    edit = (substitute(program, node, text),)
+    return Variation(f"{quoted(program, node)} -> `{text}`", edit, any_symptom=True)
+
+
 def other_values(subject: Subject) -> Iterator[Variation]:
     program = subject.program
     for node, kind in _literals(subject):
         for text in _VALUES.get(kind, ()):
-            yield Variation(
-                f"{quoted(program, node)} -> `{text}`", (substitute(program, node, text),)
-            )
+            yield _replaced(program, node, text)
 
 
 def other_signs(subject: Subject) -> Iterator[Variation]:
@@ -78,10 +80,20 @@ def other_types(subject: Subject) -> Iterator[Variation]:
             seen = subject.seen(node)
             like = _FALSY[wanted] if seen and "falsy" in seen.classes and kind != "none" else text
             if kind != wanted:
-                edit = (substitute(program, node, like),)
-                yield Variation(f"{quoted(program, node)} -> `{like}`", edit)
+                yield _replaced(program, node, like)
         for kind in sorted({kind for _, kind in literals} - {wanted}):
             every = tuple(
                 substitute(program, node, text) for node, each in literals if each == kind
             )
-            yield Variation(f"every {kind} -> `{text}`", every)
+            yield Variation(f"every {kind} -> `{text}`", every, any_symptom=True)
+
+
+def other_iterables(subject: Subject) -> Iterator[Variation]:
+    """Tells a fault in one maker of iterators from a fault in what takes any of them."""
+    program = subject.program
+    name = fresh_name(program, "w")
+    others = ("[3, 4]", "iter([3, 4])", f"({name} for {name} in [3, 4])", "range(3, 5)")
+    for node in value_nodes(program):
+        seen = subject.seen(node)
+        if seen and seen.types <= ITERATORS | {"range"} and not isinstance(node, ast.Name):
+            yield from (_replaced(program, node, text) for text in others)

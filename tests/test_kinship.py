@@ -1,0 +1,101 @@
+"""One cause that shows in several ways is one finding."""
+
+from dataclasses import replace
+
+import pytest
+from test_ledger import DIVISION, FORMAT_1
+
+from nilpy_fuzz.ledger.finding import read_finding
+from nilpy_fuzz.ledger.kinship import accounts_for
+
+UNPACKING = "try:\n    x, y = {}\nexcept ValueError:\n    print(1)\n"
+CATCHING = "try:\n    print({})\nexcept {}:\n    print(1)\n"
+
+
+@pytest.mark.parametrize(
+    ("fault", "first", "second", "title"),
+    [
+        (
+            "spreads_only_lists",
+            "print([*map(int, [1])])",
+            "print([*zip([1], [2])])",
+            "A list made from any iterator with `*`",
+        ),
+        (
+            "unpacks_any_length",
+            UNPACKING.format([]),
+            UNPACKING.format([1, 2, 3]),
+            "Unpacking a list of the wrong length",
+        ),
+        (
+            "catches_no_subclass",
+            CATCHING.format("()[2]", "LookupError"),
+            CATCHING.format("1.0 / 0", "ArithmeticError"),
+            "`except LookupError`",
+        ),
+        (
+            "loops_over_a_copy",
+            "x = [1]\nfor i in x:\n    if len(x) < 3:\n        x.append(1)\nprint(x)\n",
+            "x = [1, 2]\nfor i in x:\n    x.pop()\nprint(x)\n",
+            "`for` over list that its body changes",
+        ),
+    ],
+    ids=["iterators", "unpacking", "exceptions", "loop"],
+)
+def test_a_cause_is_known_again_under_another_symptom(user, fault, first, second, title):
+    check = "check", "--pack", 200, "--json"
+    [filed] = user.plant(fault)(*check, user.write("first.py", first)).json
+    [again] = user(*check, user.write("second.py", second)).json
+    assert (filed["verdict"], again["verdict"], again["id"]) == ("new", "known", filed["id"])
+    assert user.findings()[0]["title"].startswith(title)
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "is_one"),
+    [
+        ("op=.pop() a.parens=yes a=list", "op=field a.parens=yes a=object", True),
+        ("op=.pop() a.parens=yes a=list", "op=field a.route=element a=object", False),
+        ("op=type() a.op=not-in ; op=not-in", "op=type() a.op=or ; op=or", True),
+        ("op=type() a.op=or ; op=or", "op=len() a.op=not-in ; op=not-in", False),
+    ],
+)
+def test_refusals_are_one_cause_if_they_share_a_spelling_or_what_takes_the_expression(
+    oracle, ours, theirs, is_one
+):
+    stored = read_finding(FORMAT_1 / "pxx" / DIVISION / "finding.json")
+    refusal = replace(stored, kind="reject", message="unexpected token")
+    one, other = (replace(refusal, trigger=each) for each in (ours, theirs))
+    assert accounts_for(one, other, oracle) == is_one
+    assert not accounts_for(one, replace(other, message="expected expression"), oracle)
+
+
+def test_a_fault_in_returning_an_operation_does_not_take_in_its_other_faults(oracle):
+    stored = read_finding(FORMAT_1 / "pxx" / DIVISION / "finding.json")
+    returned = replace(stored, trigger="op=// a.route!=element ; op=def ; op=return a.op=//")
+    other = replace(stored, repro="def f():\n    return -7 // 2\nprint(f())\n")
+    assert [accounts_for(returned, each, oracle) for each in (stored, other)] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "is_one"),
+    [
+        (
+            "op=slice a=bytes ; op=def scope!=module",
+            "op=len() a=bytes ; op=def scope!=module",
+            True,
+        ),
+        ("op=slice a=bytes ; op=def scope!=module", "op=len() a=str ; op=def scope!=module", False),
+        ("op=slice a=bytes ; op=def", "op=len() a=bytes ; op=def", False),
+        (
+            "op=.upper a=str ; op=call a=builtin-method",
+            "op=.split a=str ; op=call a=builtin-method",
+            True,
+        ),
+    ],
+)
+def test_operations_that_fail_on_one_operand_in_one_setting_are_one_cause(
+    oracle, ours, theirs, is_one
+):
+    stored = read_finding(FORMAT_1 / "pxx" / DIVISION / "finding.json")
+    findings = (replace(stored, trigger=each) for each in (ours, theirs))
+    assert accounts_for(*findings, oracle) == is_one
