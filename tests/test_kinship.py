@@ -3,11 +3,13 @@
 from dataclasses import replace
 
 import pytest
-from test_ledger import DIVISION, FORMAT_1
+from test_ledger import CRASH, DIVISION, FORMAT_1
 
 from nilpy_fuzz.ledger.finding import read_finding
-from nilpy_fuzz.ledger.kinship import accounts_for
+from nilpy_fuzz.ledger.kinship import _fail_alike, _says_the_same, accounts_for
+from nilpy_fuzz.ledger.store import Ledger
 
+NO_NUMBER = "TypeError: expected a number, got object"
 UNPACKING = "try:\n    x, y = {}\nexcept ValueError:\n    print(1)\n"
 CATCHING = "try:\n    print({})\nexcept {}:\n    print(1)\n"
 
@@ -98,4 +100,68 @@ def test_operations_that_fail_on_one_operand_in_one_setting_are_one_cause(
 ):
     stored = read_finding(FORMAT_1 / "pxx" / DIVISION / "finding.json")
     findings = (replace(stored, trigger=each) for each in (ours, theirs))
+    assert accounts_for(*findings, oracle) == is_one
+
+
+@pytest.mark.parametrize(
+    ("trigger", "message", "is_merged"),
+    [
+        ("op=invert a=int a.op=field", "Segmentation fault", True),
+        ("op=invert a=float a.op=field", "Segmentation fault", False),
+        ("op=neg a=int a.op=field", "Segmentation fault", False),
+        ("op=invert a=int a.op=field", "TypeError: no", False),
+    ],
+)
+def test_like_crashes_of_one_operation_on_one_type_are_one_cause(trigger, message, is_merged):
+    first = replace(
+        Ledger(FORMAT_1, "pxx").find(CRASH).finding, trigger="op=invert a=bool,int a.route=element"
+    )
+    assert _fail_alike(first, replace(first, trigger=trigger, message=message)) == is_merged
+
+
+def test_one_message_about_other_types_is_another_cause():
+    message = "TypeError: expected a number, got object"
+    sets, same, other = (
+        replace(Ledger(FORMAT_1, "pxx").find(CRASH).finding, message=message, trigger=trigger)
+        for trigger in ("op=-,* a=set", "op=- a=set b=set", "op=* a=bytes")
+    )
+    assert (_says_the_same(sets, same), _says_the_same(sets, other)) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("kind", "message", "ours", "theirs", "is_one"),
+    [
+        ("crash", "", "op=.upper() a.route=fresh-field", "op=index a.route=fresh-field", True),
+        (
+            "crash",
+            "",
+            "op=.upper() a.route=fresh-field",
+            "op=index a.route=field,fresh-field",
+            False,
+        ),
+        ("crash", "", "op=.upper() a.route=fresh-field", "op=return a.route=fresh-field", False),
+        ("reject", "undefined variable (abs)", "op=- ; op=abs()", "op=< ; op=abs()", True),
+        ("reject", "undefined variable (x)", "op=- ; op=abs()", "op=< ; op=abs()", False),
+        (
+            "wrong-output",
+            "",
+            "op=lambda a=list a.route=call",
+            "op=+ a=list ; op=lambda a=list",
+            True,
+        ),
+        (
+            "wrong-output",
+            "",
+            "op=lambda a=list a.route=call",
+            "op=+ a=int ; op=lambda a=int",
+            False,
+        ),
+        ("crash", NO_NUMBER, "op=*,** ; op=class", "op=* a=bytes", False),
+    ],
+)
+def test_two_findings_are_one_only_on_evidence(oracle, kind, message, ours, theirs, is_one):
+    stored = read_finding(FORMAT_1 / "pxx" / DIVISION / "finding.json")
+    findings = (
+        replace(stored, kind=kind, message=message, trigger=each) for each in (ours, theirs)
+    )
     assert accounts_for(*findings, oracle) == is_one

@@ -11,7 +11,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nilpy_fuzz.ledger import lifecycle
-from nilpy_fuzz.ledger.kinship import _crashes_alike, _says_the_same
 from nilpy_fuzz.ledger.store import Entry, Ledger
 
 FORMAT_1 = Path(__file__).with_name("format_1")
@@ -134,31 +133,6 @@ def test_merge_and_split(user, index):
     assert user("split", DIVISION).code == 0
     assert statuses(user).keys() == {DIVISION, CRASH}
     user("split", DIVISION).refused("no merge")
-
-
-@pytest.mark.parametrize(
-    ("trigger", "message", "is_merged"),
-    [
-        ("op=invert a=int a.op=field", "Segmentation fault", True),
-        ("op=invert a=float a.op=field", "Segmentation fault", False),
-        ("op=neg a=int a.op=field", "Segmentation fault", False),
-        ("op=invert a=int a.op=field", "TypeError: no", False),
-    ],
-)
-def test_like_crashes_of_one_operation_on_one_type_are_one_cause(trigger, message, is_merged):
-    first = replace(
-        Ledger(FORMAT_1, "pxx").find(CRASH).finding, trigger="op=invert a=bool,int a.route=element"
-    )
-    assert _crashes_alike(first, replace(first, trigger=trigger, message=message)) == is_merged
-
-
-def test_one_message_about_other_types_is_another_cause():
-    message = "TypeError: expected a number, got object"
-    sets, same, other = (
-        replace(Ledger(FORMAT_1, "pxx").find(CRASH).finding, message=message, trigger=trigger)
-        for trigger in ("op=-,* a=set", "op=- a=set b=set", "op=* a=bytes")
-    )
-    assert (_says_the_same(sets, same), _says_the_same(sets, other)) == (True, False)
 
 
 def test_silent_wrong_values_in_ordinary_code_rank_first():

@@ -195,6 +195,14 @@ def test_with_a_costly_compiler_a_round_looks_ahead_and_compiles_are_saved(plant
     assert repros[1].count("\n") == repros[0].count("\n") == 4
 
 
+def test_names_are_shortened_around_one_that_a_string_spells():
+    source = 'def f1(x, a2):\n    return x + a2\nprint(f1(a2=1, **{"x": 1}))\n'
+    assert 'def f(x, y):\n    return x + y\nprint(f(y=1, **{"x": 1}))\n' in polished(source)
+    assert 'def f(y, x):\n    return y + x\nprint(f(x=1, **{"y": 1}))\n' in polished(
+        source.replace("x", "y")
+    )
+
+
 def test_names_are_shortened_where_the_spelling_must_stay():
     assert "x, y = 2, 1\nprint(x)\n" in polished('\nv2, w3 = 2, 1\nprint("o1", v2)\n')
     assert "x = map\n" in polished("unused = map\n")

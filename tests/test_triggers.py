@@ -133,10 +133,14 @@ def test_two_causes_behind_one_diagnostic_are_two_findings(user):
 @pytest.mark.parametrize(
     ("definitions", "operand", "route"),
     [
-        ("class A:\n    def __init__(self):\n        self.p = 1", "A().p", "field"),
-        ("class A:\n    def __init__(self, x: int):\n        self.p = x", "A(1).p", "field"),
-        ("class A:\n    def __init__(self, x):\n        self.p = x", "A(1).p", "untyped-field"),
-        ("class A:\n    @property\n    def p(self):\n        return 1", "A().p", "property"),
+        ("class A:\n    def __init__(self):\n        self.p = 1\ny = A()", "y.p", "field"),
+        ("class A:\n    def __init__(self, x: int):\n        self.p = x", "A(1).p", "fresh-field"),
+        (
+            "class A:\n    def __init__(self, x):\n        self.p = x",
+            "A(1).p",
+            "fresh-untyped-field",
+        ),
+        ("class A:\n    @property\n    def p(self):\n        return 1", "A().p", "fresh-property"),
         ("def f(x):\n    return 1", "f(1)", "call"),
         ("def f(x):\n    return x", "f(1)", "untyped-call"),
         ("def f(x) -> int:\n    return x", "f(1)", "typed-call"),
@@ -183,6 +187,14 @@ def test_builtins_that_are_refused_alike_as_values_are_one_finding(user):
         ("op=field-store retypes=yes", "x.p = 1.0", "x.p = 2"),
         ("op=assign misfit=yes", "try:\n  y, *z = ()\nexcept ValueError:\n  pass", "y, *z = [1]"),
         ("op=.extend() a=list", "y = []\ny += [1]", "y = 1\ny += 1"),
+        ("op=* a=bytes either.route=element", "y = [b'a'][0]\ny *= 2", "y = b'a'\ny *= 2"),
+        ("op=def wide-default=yes", "def f(y=2147483648): pass", "def f(y=2147483647): pass"),
+        (
+            "op=lambda stale=yes",
+            "def f():\n  g = lambda: y\n  y = 1",
+            "def f():\n  y = 1\n  g = lambda: y",
+        ),
+        ("op=builtin", "y = int", "isinstance(x, int)"),
         ("op=f-string-field a=int", "format(x.p)", "str(x.p)"),
         ("op=literal big-negative=yes", "y = -9223372036854775808", "y = -9223372036854775807"),
     ],

@@ -1,5 +1,6 @@
 """The cases that wait for triage, and which of them go next."""
 
+import math
 from collections import Counter
 from collections.abc import Callable
 
@@ -36,19 +37,36 @@ class Agenda:
         idle = (case for key, case in self.cases.items() if key not in self.busy)
         return [case for case in idle if _is_begun(case) == begun]
 
-    def novelty(self, case: Case) -> float:
-        """Cases made of what triage has seen least of come first, if they are cheap to shrink."""
+    def promise(self) -> Callable[[Case], float]:
+        """A case is worth most if it has a trait that triage has not seen, and many others have.
+
+        A common cause hides others and wastes programs until it is filed.
+        """
         familiar = self._experience.total[_TRAITS]
-        rarest = sorted((1 / (1 + familiar[trait]) for trait in case.traits), reverse=True)[:2]
-        cost = 20 if case.stage == "pair" or case.alone_only else 1
-        novelty = sum(rarest or [0.3]) / (cost + case.source.count("\n") / 200)
-        return novelty * (_FAVOUR if self.favours(case) else 1)
+        shared = Counter(trait for case in self.waiting(begun=False) for trait in case.traits)
+        for key, case in self.cases.items():
+            if key in self.busy or _is_begun(case):
+                for trait in case.traits:
+                    shared[trait] = 1
+
+        def worth(trait: str) -> float:
+            seen = 1 + familiar[trait]
+            return max(1 / seen, math.sqrt(shared[trait]) / seen**1.5)
+
+        def promise(case: Case) -> float:
+            best = sorted(map(worth, case.traits), reverse=True)[:2]
+            cost = 20 if case.stage == "pair" or case.alone_only else 1
+            favour = _FAVOUR if self.favours(case) else 1
+            return favour * sum(best or [0.3]) / (cost + case.source.count("\n") / 200)
+
+        return promise
 
     def _start(self, count: int, fits: Callable[[Case], bool]) -> list[Case]:
         waiting, chosen = [*filter(fits, self.waiting(begun=False))], list[Case]()
         while waiting and len(chosen) < count:
-            chosen.append(max(waiting, key=self.novelty))
+            chosen.append(max(waiting, key=self.promise()))
             waiting.remove(chosen[-1])
+            self.busy.add(chosen[-1].key)
             seen = new_counts()
             seen[_TRAITS].update(chosen[-1].traits)
             self._experience.add(seen)

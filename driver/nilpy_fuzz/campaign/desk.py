@@ -23,6 +23,7 @@ _LEVELS_TO_A_PACK = 12
 _RETEST_SHARE = 0.01
 _DOUBT_FROM_DODGES = 12
 _WIDE_FROM_TESTS = 12
+_BORNE_OUT_FROM_HITS = 4
 
 
 class Desk:
@@ -73,7 +74,9 @@ class Desk:
             and cause.kind not in COMPILE_TIME_KINDS
         ):
             return replace(cause, is_wide=not cause.witness, test_share=1.0)
-        if counts["dodged"] >= _DOUBT_FROM_DODGES and not failed:
+        record = self.records.get(cause.id)
+        is_borne_out = failed or (record and record.entry.hits >= _BORNE_OUT_FROM_HITS)
+        if counts["dodged"] >= _DOUBT_FROM_DODGES and not is_borne_out:
             return replace(cause, test_share=0.3)
         retests = cause.kind not in COMPILE_TIME_KINDS
         return replace(cause, test_share=_RETEST_SHARE * retests)
@@ -85,7 +88,7 @@ class Desk:
         self.agenda.cases[case.key] = case
         self._backlog.save(case)
         if len(self.agenda.cases) > MAX_CASES and (waiting := self.agenda.waiting(begun=False)):
-            dullest = min(waiting, key=self.agenda.novelty)
+            dullest = min(waiting, key=self.agenda.promise())
             del self.agenda.cases[dullest.key]
             self.forget(dullest.key)
             self.counts["dropped"] += 1

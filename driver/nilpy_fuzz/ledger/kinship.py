@@ -1,5 +1,6 @@
 """Whether two findings have one cause, as far as that shows from outside the compiler."""
 
+import re
 from functools import lru_cache
 
 from nilpy_fuzz.execution.oracle import Oracle
@@ -7,11 +8,13 @@ from nilpy_fuzz.execution.outcome import generalise
 from nilpy_fuzz.ledger.finding import Finding
 from nilpy_fuzz.ledger.lifecycle import cause_of
 from nilpy_fuzz.triage.learn import TELLING, oddities, prominence
+from nilpy_fuzz.triage.scoping import FRESH
 from nilpy_fuzz.triage.sites import sites_of, with_included
 from nilpy_fuzz.triage.trigger import Condition, Pattern, Trigger, parse_trigger
 
 _TELLING_MESSAGE = 28
 _CARRIERS = frozenset({"return", "call", "method-call", "assign", "field", "index"})
+_USUAL_TYPES = frozenset({"bool", "int", "function", "class", "object"})
 _SETTINGS = frozenset(parse_trigger("op=def scope!=module ; op=call a=builtin-method").patterns)
 
 
@@ -59,34 +62,58 @@ def _says_the_same(finding: Finding, other: Finding) -> bool:
     ):
         return False
     ours, theirs = _heart(finding), _heart(other)
-    if _types(ours) and _types(theirs) and _types(ours).isdisjoint(_types(theirs)):
-        return False
+    has_same_type = bool(_types(ours) & _types(theirs)) or not (_types(ours) or _types(theirs))
     routes = {each.key for each in ours.conditions if each.key.endswith(".route")}
     if routes == {"a.route"}:
         has_same_setting = _operand(ours) == _operand(theirs)
     else:
         has_same_setting = bool(routes) and ours.conditions == theirs.conditions
     is_specific = finding.kind == "crash" or len(finding.message) > 2 * _TELLING_MESSAGE
-    return has_same_setting or (is_specific and bool(ours.ops & theirs.ops))
+    return has_same_type and (has_same_setting or (is_specific and bool(ours.ops & theirs.ops)))
 
 
-def _crashes_alike(finding: Finding, other: Finding) -> bool:
-    """One operation that crashes in one way on one type: the triggers differ only in the route."""
-    if finding.kind != "crash" or not finding.divergence.resembles(other.divergence):
+def _refuse_one_builtin(finding: Finding, other: Finding) -> bool:
+    """One diagnostic that names a builtin which both call."""
+    named = {f"{word}()" for word in re.findall(r"\w+", finding.message)}
+    called = parse_trigger(finding.trigger).ops & parse_trigger(other.trigger).ops
+    return finding.kind == "reject" and finding.message == other.message and bool(named & called)
+
+
+def _fail_alike(finding: Finding, other: Finding) -> bool:
+    """One operation that crashes alike on one type, or prints the same: only the route differs."""
+    has_same_output = finding.kind == "wrong-output" and finding.actual == other.actual
+    if not finding.divergence.resembles(other.divergence) or not (
+        finding.kind == "crash" or has_same_output
+    ):
         return False
-    ours, theirs = _heart(finding), _heart(other)
-    is_operation = prominence(Pattern(ours.ops)) > 0
-    return is_operation and ours.ops == theirs.ops and bool(_types(ours) & _types(theirs))
+    ours = _heart(finding)
+    theirs = _essence(other.trigger).patterns if has_same_output else [_heart(other)]
+    return prominence(Pattern(ours.ops)) > 0 and any(
+        ours.ops == each.ops and _types(ours) & _types(each) for each in theirs
+    )
+
+
+def _needs_a_new_object(finding: Finding) -> bool:
+    routes = (_values(each, "a.route") for each in parse_trigger(finding.trigger).patterns)
+    return any(FRESH + "field" in each and "field" not in each for each in routes)
+
+
+def _share_a_receiver(finding: Finding, other: Finding) -> bool:
+    """Operations that fail on `A().p` but not on `x.p`, both in a `return` or both outside one."""
+    ours, theirs = ("return" in parse_trigger(each.trigger).ops for each in (finding, other))
+    return ours == theirs and _needs_a_new_object(finding) and _needs_a_new_object(other)
 
 
 def _share_a_setting(finding: Finding, other: Finding) -> bool:
-    """Two operations that fail on one operand, and only in one setting: that is at fault."""
+    """Two operations that fail on one type, and only in one setting: that is at fault."""
     ours, theirs = ({*parse_trigger(each.trigger).patterns} for each in (finding, other))
-    operands = [
-        {_operand(each) for each in patterns if _types(each) and prominence(each)}
+    types = [
+        {_values(each, key) for each in patterns - _SETTINGS if prominence(each) for key in "ab"}
         for patterns in (ours, theirs)
     ]
-    return bool(ours & theirs & _SETTINGS) and bool(operands[0] & operands[1])
+    return bool(ours & theirs & _SETTINGS) and any(
+        each - _USUAL_TYPES for each in types[0] & types[1]
+    )
 
 
 def _share_an_oddity(finding: Finding, other: Finding) -> bool:
@@ -112,7 +139,15 @@ def _share_a_taker(finding: Finding, other: Finding) -> bool:
     return is_alike and bool(_takers(finding) & _takers(other))
 
 
-_RULES = (_says_the_same, _crashes_alike, _share_a_setting, _share_an_oddity, _share_a_taker)
+_RULES = (
+    _says_the_same,
+    _refuse_one_builtin,
+    _fail_alike,
+    _share_a_receiver,
+    _share_a_setting,
+    _share_an_oddity,
+    _share_a_taker,
+)
 
 
 def accounts_for(finding: Finding, other: Finding, oracle: Oracle) -> bool:
@@ -122,7 +157,8 @@ def accounts_for(finding: Finding, other: Finding, oracle: Oracle) -> bool:
     if any(rule(finding, other) for rule in _RULES):
         return True
     essence = _essence(finding.trigger)
-    if essence.ops.isdisjoint(with_included(_heart(other).ops)):
+    rare = (each for each in _essence(other.trigger).patterns if prominence(Pattern(each.ops)))
+    if essence.ops.isdisjoint(with_included(_heart(other).ops.union(*(each.ops for each in rare)))):
         return False
     repro = oracle.observe_if_valid(other.repro)
     return bool(repro and essence.matches(sites_of(repro)))

@@ -25,6 +25,7 @@ from nilpy_fuzz.triage.vary_settings import AT_MODULE_LEVEL
 from nilpy_smith import Recipe, generate
 
 _BITWISE = frozenset("&|^")
+_SET_READERS = frozenset({"sorted()", "len()", "sum()", "list()", "tuple()", "min()", "max()"})
 _MAX_NEIGHBOURS = 70
 _MAX_LINES = 2000
 _ORDINARY_PROGRAMS = 100
@@ -124,9 +125,16 @@ class ExplainRound:
         program = self.current.program
         main = main_function(program)
         scaffolding = {main, *ast.walk(program.tree.body[-1])} if main else set()
+        sites = sites_of(self.current).all
+        # A set has no order to print, so a builtin that reads one may be there only to show it.
+        on_sets = [
+            each for each in sites if each.facts.get("a") == ("set",) and not each.is_plumbing
+        ]
+        if any(each.op not in _SET_READERS for each in on_sets):
+            scaffolding |= {each.node for each in on_sets if each.op in _SET_READERS}
         return [
             Witness(site, is_essential=not site.is_plumbing)
-            for site in sites_of(self.current).all
+            for site in sites
             if site.node not in scaffolding or site.op == "name"
         ]
 
@@ -190,7 +198,7 @@ class ExplainRound:
             if outcome and not outcome.is_tolerated
         ]
         failures = [*filter(self._fails_alike, trials)]
-        swaps = [each for each in failures if _swaps_apart(each.neighbour.variation)]
+        swaps = [each for each in failures if _swaps_apart(each)]
         passing = [sites_of(each) for each in map(oracle.observe_if_valid, case.passing) if each]
         rows = []
         for trial in trials:
@@ -212,10 +220,15 @@ class ExplainRound:
         return replace(case, stage="confirm", explanation=explanation, tried=(), passing=()), []
 
 
-def _swaps_apart(variation: Variation) -> bool:
+def _swaps_apart(trial: _Trial) -> bool:
     """Whether it exchanges two operators that a compiler has separate code for."""
-    operators = {*variation.swaps_operator}
-    return bool(operators & ARITHMETIC) and not operators <= _BITWISE
+    operators = {*trial.neighbour.variation.swaps_operator}
+    swapped = (each.site for each, _ in trial.counterparts if each.site.op in operators)
+    # Of floats, the remainder is worked out from the quotient.
+    is_division = operators == {"//", "%"} and any(
+        each.facts.get("type") == ("float",) for each in swapped
+    )
+    return bool(operators & ARITHMETIC) and not operators <= _BITWISE and not is_division
 
 
 def _shape(output: str) -> str:

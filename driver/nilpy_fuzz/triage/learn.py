@@ -43,7 +43,7 @@ _COMMONPLACE = (
     "raise",
     "except",
 )
-_ODDITIES = frozenset({"changes", "misfit", "big-negative", "a.parens"})
+_ODDITIES = frozenset({"changes", "misfit", "stale", "wide-default", "big-negative", "a.parens"})
 _DECISIVE_WEIGHT = 10
 TELLING = 4
 """The prominence from which a pattern can stand for a cause."""
@@ -103,7 +103,7 @@ class Witness:
                 continue
             # Where several values fail, those that were not tried probably do too.
             is_broad = len(set(values)) > 1
-            if ruled_out and (is_broad or len(ruled_out) == 1):
+            if ruled_out and (is_broad or len(ruled_out) == 1) and not key.endswith(".op"):
                 yield Condition(key, ruled_out, negated=True)
             if not is_broad:
                 yield Condition(key, union)
@@ -193,14 +193,10 @@ def learn(
     essential = [each for each in witnesses if each.is_essential]
     for witness in essential:
         witness.start(frozenset(op for each in essential for op in each.pattern.ops))
-    # Beside a telling operation, a neighbour that differs only in what it prints passed by luck.
-    is_telling = any(prominence(each.pattern) >= TELLING for each in essential)
-    causal = [
-        each
-        for each in witnesses
-        if not (is_telling and each.site.op == "print()" and not each.is_essential)
-    ]
-    _exclude(causal, passing, tolerated=0)
+    _exclude(witnesses, passing, tolerated=0)
     if not any(map(prominence, _trigger(witnesses).patterns)):
         _exclude(witnesses, ordinary(), tolerated=int(len(ordinary()) * _MAX_SHARE_OF_ORDINARY))
-    return _trigger(witnesses)
+    # Beside a telling operation, a neighbour that differs only in what it prints passed by luck.
+    causal = _trigger(each for each in witnesses if each in essential or each.site.op != "print()")
+    is_telling = any(prominence(each) >= TELLING for each in causal.patterns)
+    return causal if is_telling else _trigger(witnesses)

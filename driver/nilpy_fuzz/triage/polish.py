@@ -111,6 +111,9 @@ def short_names(program: Program, *, keep_unusual: bool = False) -> dict[str, st
     read = [
         node for node in program.nodes if isinstance(node, ast.Name | ast.Attribute | ast.keyword)
     ]
+    # Such a name may be reached through `**` or `getattr`.
+    texts = {node.value for node in program.nodes if isinstance(node, ast.Constant)}
+    quoted = {each.name for each in bound if keep_unusual and each.name in texts}
     supply: dict[str, Iterator[str]] = {}
     new_names = {main.name: "main"} if main else {}
     for binding in bound:
@@ -119,9 +122,10 @@ def short_names(program: Program, *, keep_unusual: bool = False) -> dict[str, st
             continue
         # Such a name may mean the builtin in one place and the program's own thing in another.
         is_shared = name in BUILTINS | BUILTIN_MEMBERS and any(name in mentions(n) for n in read)
-        if not (keep_unusual and (is_shared or not is_plain(name))):
+        if not (keep_unusual and (is_shared or name in quoted or not is_plain(name))):
             row = binding.role if binding.role in _LETTERS else "variable"
-            new_names[name] = next(supply.setdefault(row, _short_names(row)))
+            free = (each for each in _short_names(row) if each not in quoted)
+            new_names[name] = next(supply.setdefault(row, free))
     return new_names
 
 

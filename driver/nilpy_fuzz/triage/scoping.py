@@ -10,7 +10,11 @@ from nilpy_fuzz.execution.program import FUNCTIONS
 
 DISPLAYS = (ast.List, ast.Tuple, ast.Set, ast.Dict)
 _ERASING_ROUTES = frozenset({"element", "parameter", "loop-variable", "unpacked", "rebound"})
-UNTYPED_ROUTES = _ERASING_ROUTES | {"untyped-field", "untyped-call", "property"}
+FRESH = "fresh-"
+"""Goes before the route of a member that is read straight from a new object: `A().p`."""
+UNTYPED_ROUTES = _ERASING_ROUTES.union(
+    ["untyped-call"], *({each, FRESH + each} for each in ("untyped-field", "property"))
+)
 """Those by which a value arrives without a type that the compiler can know."""
 
 
@@ -87,8 +91,8 @@ class Scoping:
                 return "element"
             case ast.Call(func=ast.Attribute(attr="get" | "pop")):
                 return "element"
-            case ast.Attribute(attr=name):
-                return self._member_route(name)
+            case ast.Attribute(value=holder, attr=name):
+                return FRESH * self._constructs(holder) + self._member_route(name)
             case ast.IfExp():
                 return "conditional"
             case ast.Call() if definition := self.callee(node):
@@ -97,6 +101,10 @@ class Scoping:
                 returns = (each for each in ast.walk(definition) if isinstance(each, ast.Return))
                 return "untyped-call" if self._hand_on_untyped(returns) else "call"
         return "temporary"
+
+    def _constructs(self, node: ast.expr) -> bool:
+        name = getattr(getattr(node, "func", None), "id", "")
+        return any(each.role == "class" for each in self.lookup(name, node))
 
     def _hand_on_untyped(self, statements: Iterable[ast.AST]) -> bool:
         """Looks one step back only, as fields and calls can go round in a circle."""
@@ -142,9 +150,10 @@ class Scoping:
         if sum(isinstance(holder, ast.Assign) for holder in holders) > 1:
             return "rebound"
         # A variable keeps what the compiler knew, or did not know, about the value's type.
-        value = self.sole_value(node)
+        is_only_updated = all(isinstance(holder, ast.AugAssign) for holder in holders[1:])
+        value = holders[0].value if isinstance(holders[0], ast.Assign) and is_only_updated else None
         if value and not isinstance(value, ast.Name):
             route = self.route(value)
             if route not in ("literal", "temporary"):
-                return route
+                return route.removeprefix(FRESH)
         return "global" if first.scope is self._program.tree else "local"

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from nilpy_fuzz.execution.naming import BUILTIN_MEMBERS, BUILTINS, is_dunder, mentions
-from nilpy_fuzz.execution.program import FUNCTIONS, Program
+from nilpy_fuzz.execution.program import FUNCTIONS, Program, is_call_of
 from nilpy_fuzz.triage.families import BINARY, COMPARISONS
 from nilpy_fuzz.triage.scoping import Scoping, is_literal
 
@@ -76,8 +76,11 @@ def _signature_marks(arguments: ast.arguments) -> dict[str, object]:
         "constant" if isinstance(each, ast.Constant) else type(each).__name__.lower()
         for each in arguments.defaults
     ]
+    inside = (node for each in arguments.defaults for node in ast.walk(each))
+    constants = [node.value for node in inside if isinstance(node, ast.Constant)]
     return {
         "defaults": kinds,
+        "wide-default": any(type(each) is int and each >= 2**31 for each in constants),
         "varargs": bool(arguments.vararg),
         "kwargs": bool(arguments.kwarg),
         "keyword-only": bool(arguments.kwonlyargs),
@@ -126,6 +129,7 @@ def _name(node: ast.Name, program: Program, scoping: Scoping) -> Shape | None:
         is_module = isinstance(program.parents[found[0].node], ast.Import)
         return Shape("module") if is_module and not isinstance(parent, ast.Attribute) else None
     is_value = node.id in _BUILTIN_VALUES and not _annotates(node, program)
+    is_value &= not is_call_of(parent, "isinstance")
     return Shape("builtin", (), {"name": node.id}) if is_value else None
 
 
@@ -141,6 +145,17 @@ def _changes_its_sequence(loop: ast.For) -> bool:
             ) if name == loop.iter.id:
                 return True
     return False
+
+
+def _reads_a_later_value(node: ast.Lambda, program: Program, scoping: Scoping) -> bool:
+    """Whether a local variable that it captures is bound anew once the lambda has been made."""
+    names = (each for each in ast.walk(node.body) if isinstance(each, ast.Name))
+    return any(
+        binding.role == "loop-variable" or program.start(binding.node) > program.start(node)
+        for name in names
+        for binding in scoping.lookup(name.id, name)
+        if binding.scope not in (node, program.tree) and node not in program.ancestors(binding.node)
+    )
 
 
 def _expression(node: ast.expr, program: Program, scoping: Scoping) -> Shape | None:
@@ -196,7 +211,10 @@ def _expression(node: ast.expr, program: Program, scoping: Scoping) -> Shape | N
             marks = {"filters": len(first.ifs), "nested": len(node.generators) > 1}
             return Shape(_COMPREHENSIONS[type(node)], [first.iter, element], marks)
         case ast.Lambda():
-            return Shape("lambda", [node.body], _signature_marks(node.args))
+            marks = _signature_marks(node.args) | {
+                "stale": _reads_a_later_value(node, program, scoping)
+            }
+            return Shape("lambda", [node.body], marks)
         case ast.JoinedStr():
             if isinstance(program.parents[node], ast.FormattedValue):
                 return None

@@ -12,6 +12,7 @@ from weakref import WeakKeyDictionary
 from nilpy_fuzz.execution.naming import BUILTINS, Binding, is_dunder, is_plain, mentions
 from nilpy_fuzz.execution.oracle import Subject
 from nilpy_fuzz.execution.program import FUNCTIONS
+from nilpy_fuzz.triage.families import ARITHMETIC
 from nilpy_fuzz.triage.scoping import DISPLAYS, Scoping
 from nilpy_fuzz.triage.shapes import Shape, shape_of
 
@@ -23,9 +24,17 @@ Facts = dict[str, tuple[str, ...]]
 _COERCING = frozenset({"int", "float", "bool", "str", "bytes", "list", "dict", "set", "tuple"})
 # From those that tell a compiler most about a value's type to those that tell it least.
 _TYPED_ROUTES = (
-    "literal temporary local global typed-variable typed-parameter typed-call field call".split()
-)
-_INCLUDES = {"divmod()": ("//", "%"), "format()": ("f-string-field",), "+=": (".extend()",)}
+    "literal temporary local global typed-variable typed-parameter typed-call "
+    "field fresh-field call"
+).split()
+_INCLUDES = {
+    **{f"{symbol}=": (symbol,) for symbol in ARITHMETIC},
+    "+=": ("+", ".extend()"),
+    "divmod()": ("//", "%"),
+    "format()": ("f-string-field",),
+    "not-in": ("in",),
+    "is-not": ("is",),
+}
 _CARRIERS = frozenset({"print()", "assign", "list", "tuple", "set", "dict", "f-string"})
 
 
@@ -112,7 +121,7 @@ class _Reader:
         for letter, operand in zip(OPERANDS, shape.operands, strict=False):
             if operand:
                 facts |= self._operand(letter, operand)
-        if "b.value" in facts and isinstance(node, ast.BinOp | ast.Compare):
+        if "b.value" in facts and isinstance(node, ast.BinOp | ast.Compare | ast.AugAssign):
             facts["either.value"] = (*facts.get("a.value", ()), *facts["b.value"])
             routes = (*facts.get("a.route", ()), *facts["b.route"])
             facts["either.route"] = (max(routes, key=_erasure),)

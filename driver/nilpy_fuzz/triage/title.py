@@ -9,7 +9,7 @@ from nilpy_fuzz.printable import printable
 from nilpy_fuzz.triage.case import digest
 from nilpy_fuzz.triage.families import BINARY, COMPARISONS, ITERATORS
 from nilpy_fuzz.triage.learn import oddities, prominence
-from nilpy_fuzz.triage.scoping import UNTYPED_ROUTES
+from nilpy_fuzz.triage.scoping import FRESH, UNTYPED_ROUTES
 from nilpy_fuzz.triage.sites import Site, Sites
 from nilpy_fuzz.triage.trigger import Pattern, Trigger
 
@@ -73,6 +73,8 @@ _MARKS = {
     "bare": "without parentheses",
     "bracketed": "in brackets",
     "changes": "that its body changes",
+    "stale": "whose variable is set later",
+    "wide-default": "past 32 bits",
     "misfit": "of the wrong length",
 }
 _VALUED_MARKS = {
@@ -126,7 +128,12 @@ def _operand(site: Site, pattern: Pattern, letter: str) -> str:
         words.insert(0, boundary.replace("single", "length-1"))
     route = _first(site, f"{letter}.route")
     if f"{letter}.route" in keys or said == [f"{letter}.op"]:
-        if route in UNTYPED_ROUTES - {"property"}:
+        wanted = keys.get(f"{letter}.route")
+        if wanted and wanted.negated:
+            route = route.removeprefix(FRESH)
+        if route.startswith(FRESH):
+            words.append(f"from a new object's {route.rpartition('-')[2]}")
+        elif route in UNTYPED_ROUTES - {"property"}:
             words.insert(0, "untyped")
         elif route in _TOLD_ROUTES:
             words.append(f"from a {route.replace('-', ' ')}")
@@ -204,6 +211,10 @@ def _symptom(divergence: Divergence) -> str:
     }[divergence.kind]
 
 
+def _is_linked(pattern: Pattern) -> bool:
+    return any(each.key == "a.op" for each in pattern.conditions)
+
+
 def _leading(trigger: Trigger, sites: Sites) -> Iterable[tuple[Site, Pattern]]:
     found = [
         (site, pattern) for pattern in trigger.patterns for site in [*pattern.find(sites)][-1:]
@@ -216,13 +227,11 @@ def _leading(trigger: Trigger, sites: Sites) -> Iterable[tuple[Site, Pattern]]:
         site.op == "def" and _first(site, "name") not in ("", "__init__") for site, _ in telling
     ):
         telling = [pair for pair in telling if pair[0].op != "return"]
-    telling.sort(key=lambda pair: pair[0].op == "return" and "a.op" not in pair[0].facts)
-    # A set is only ever shown through a builtin that orders or sums it.
-    telling[1:] = [
-        (site, pattern)
-        for site, pattern in telling[1:]
-        if _first(site, "a") != "set" or "sum()" not in pattern.ops
-    ]
+    telling.sort(
+        key=lambda pair: (
+            pair[0].op in ("return", "call") and not pair[0].marks and not _is_linked(pair[1])
+        )
+    )
     return (telling or sorted(found, key=lambda pair: not pair[1].conditions))[:2]
 
 

@@ -89,15 +89,18 @@ def _routes(subject: Subject, node: ast.expr) -> Iterator[tuple[str, Edit]]:
         "from a call",
         (Splice(0, 0, f"def {name}():\n    return {text}\n"), program.replace(node, f"{name}()")),
     )
-    owner, field = name.upper(), f"{name}0"
+    owner, field = f"{name.upper()}1", f"{name}0"
     holders = {
         "a field": (f"def __init__(self):\n        self.{field} = {text}", ""),
         "an untyped field": (f"def __init__(self, {name}):\n        self.{field} = {name}", text),
         "a property": (f"@property\n    def {field}(self):\n        return {text}", ""),
     }
     for holder, (body, argument) in holders.items():
-        read = program.replace(node, f"{owner}({argument}).{field}")
-        yield f"from {holder}", (Splice(0, 0, f"class {owner}:\n    {body}\n"), read)
+        definition, new = Splice(0, 0, f"class {owner}:\n    {body}\n"), f"{owner}({argument})"
+        if before := insert_before(program, program.statement_of(node), f"{name} = {new}"):
+            yield f"from {holder}", (definition, before, program.replace(node, f"{name}.{field}"))
+        if holder == "a field":
+            yield "from a new object's field", (definition, program.replace(node, f"{new}.{field}"))
 
 
 def other_routes(subject: Subject) -> Iterator[Variation]:
