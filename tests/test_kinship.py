@@ -156,6 +156,11 @@ def test_one_message_about_other_types_is_another_cause():
             "op=+ a=int ; op=lambda a=int",
             False,
         ),
+        ("crash", "", "op=-,| a=set b=set", "op=^ a=set b=set", True),
+        ("crash", "", "op=- a=set b=set", "op=^ a=set b=set", False),
+        ("crash", "", "op=-,| a=set b=set", "op=^ a=dict b=dict", False),
+        ("crash", "", "op=hex() ; op=def name=__index__", "op=def name=__index__ ; op=index", True),
+        ("crash", "", "op=hex() ; op=def name=__init__", "op=def name=__init__ ; op=index", False),
         ("crash", NO_NUMBER, "op=*,** ; op=class", "op=* a=bytes", False),
     ],
 )

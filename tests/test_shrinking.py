@@ -203,6 +203,10 @@ def test_names_are_shortened_around_one_that_a_string_spells():
     )
 
 
+def test_what_nothing_uses_is_still_polished_as_spelt():
+    assert "(x) = 1\n" in polished("\n(b2) = 1\n")
+
+
 def test_names_are_shortened_where_the_spelling_must_stay():
     assert "x, y = 2, 1\nprint(x)\n" in polished('\nv2, w3 = 2, 1\nprint("o1", v2)\n')
     assert "x = map\n" in polished("unused = map\n")

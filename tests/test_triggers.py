@@ -194,6 +194,7 @@ def test_builtins_that_are_refused_alike_as_values_are_one_finding(user):
             "def f():\n  g = lambda: y\n  y = 1",
             "def f():\n  y = 1\n  g = lambda: y",
         ),
+        ("op=assign bracketed=yes", "(y) = 1", "y = (1)"),
         ("op=builtin", "y = int", "isinstance(x, int)"),
         ("op=f-string-field a=int", "format(x.p)", "str(x.p)"),
         ("op=literal big-negative=yes", "y = -9223372036854775808", "y = -9223372036854775807"),

@@ -1,6 +1,5 @@
 """The cases that wait for triage, and which of them go next."""
 
-import math
 from collections import Counter
 from collections.abc import Callable
 
@@ -51,7 +50,7 @@ class Agenda:
 
         def worth(trait: str) -> float:
             seen = 1 + familiar[trait]
-            return max(1 / seen, math.sqrt(shared[trait]) / seen**1.5)
+            return max(1 / seen, shared[trait] / seen**2)
 
         def promise(case: Case) -> float:
             best = sorted(map(worth, case.traits), reverse=True)[:2]

@@ -53,6 +53,10 @@ class Desk:
         self._resumed.update(self.agenda.cases)
         return stale
 
+    @property
+    def resumed_left(self) -> int:
+        return len(self._resumed & self.agenda.cases.keys())
+
     def forget(self, key: str) -> None:
         if key not in self.agenda.cases:
             self._backlog.remove(key)

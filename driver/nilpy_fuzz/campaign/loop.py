@@ -27,6 +27,7 @@ from nilpy_smith.dice import Dice
 # Triage is the bottleneck, so fuzzing gets the larger share only while it breaks new ground.
 _FUZZ_SHARE_EXPLORING, _FUZZ_SHARE_LATER = 0.5, 0.2
 _MAX_SECONDS_EXPLORING = 600
+_LONG_QUEUE, _MAX_SECONDS_CATCHING_UP = 50, 300
 _RARE_PROBE_SHARE = 0.12
 _CASES_WORTH_RARE_PROBES = 500
 _INTAKE_SHARE = 0.15
@@ -155,11 +156,18 @@ class Campaign:
         is_ending = session.seconds_left < 5 * session.setup.costs.fixed + 1
         share, made = self._fuzz_share(), self._share("fuzz", "mutation")
         makers = [self._mutation_job] * self._owes_mutants() + [self._fuzz_job]
-        if made < share and self._running.total() < 2 * share * session.pool.size and not is_ending:
+        has_room = self._running.total() < 2 * share * session.pool.size
+        if made < share and has_room and not is_ending and not self._is_catching_up():
             yield from makers
         yield partial(self._triage_job, is_last_call=is_ending)
         yield from makers
         yield partial(self._triage_job, is_last_call=not self.desk.agenda.cases)
+
+    def _is_catching_up(self) -> bool:
+        """A long queue from the last run goes first, so that new programs dodge what it yields."""
+        spent = time.monotonic() - self.session.started
+        is_early = spent < min(_MAX_SECONDS_CATCHING_UP, self.session.seconds_left)
+        return is_early and self.desk.resumed_left >= _LONG_QUEUE
 
     def _fuzz_share(self) -> float:
         is_exploring = (

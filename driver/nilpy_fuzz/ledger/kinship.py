@@ -7,6 +7,7 @@ from nilpy_fuzz.execution.oracle import Oracle
 from nilpy_fuzz.execution.outcome import generalise
 from nilpy_fuzz.ledger.finding import Finding
 from nilpy_fuzz.ledger.lifecycle import cause_of
+from nilpy_fuzz.triage.families import ARITHMETIC, ORDERINGS
 from nilpy_fuzz.triage.learn import TELLING, oddities, prominence
 from nilpy_fuzz.triage.scoping import FRESH
 from nilpy_fuzz.triage.sites import sites_of, with_included
@@ -15,6 +16,7 @@ from nilpy_fuzz.triage.trigger import Condition, Pattern, Trigger, parse_trigger
 _TELLING_MESSAGE = 28
 _CARRIERS = frozenset({"return", "call", "method-call", "assign", "field", "index"})
 _USUAL_TYPES = frozenset({"bool", "int", "function", "class", "object"})
+_CONVERSIONS = frozenset({"__index__", "__bool__", "__format__", "__hash__"})
 _SETTINGS = frozenset(parse_trigger("op=def scope!=module ; op=call a=builtin-method").patterns)
 
 
@@ -95,7 +97,9 @@ def _fail_alike(finding: Finding, other: Finding) -> bool:
 
 def _needs_a_new_object(finding: Finding) -> bool:
     routes = (_values(each, "a.route") for each in parse_trigger(finding.trigger).patterns)
-    return any(FRESH + "field" in each and "field" not in each for each in routes)
+    return any(
+        "field" not in each and any(route.startswith(FRESH) for route in each) for each in routes
+    )
 
 
 def _share_a_receiver(finding: Finding, other: Finding) -> bool:
@@ -114,6 +118,29 @@ def _share_a_setting(finding: Finding, other: Finding) -> bool:
     return bool(ours & theirs & _SETTINGS) and any(
         each - _USUAL_TYPES for each in types[0] & types[1]
     )
+
+
+def _are_siblings(finding: Finding, other: Finding) -> bool:
+    """Three operators of one family, or more, that fail on the same operands."""
+    (ours, *our_rest), (theirs, *their_rest) = (
+        _essence(each.trigger).patterns for each in (finding, other)
+    )
+    ops = ours.ops | theirs.ops
+    is_family = len(ops) > 2 and any(ops <= family for family in (ARITHMETIC, ORDERINGS))
+    first, second = (
+        {each for each in pattern.conditions if each.key != "b"} for pattern in (ours, theirs)
+    )
+    has_same_rest = {each.ops for each in our_rest} == {each.ops for each in their_rest}
+    return is_family and bool(_types(ours)) and first == second and has_same_rest
+
+
+def _share_a_conversion(finding: Finding, other: Finding) -> bool:
+    """One special method that two operations both fail to ask."""
+    ours, theirs = (
+        {name for each in parse_trigger(one.trigger).patterns for name in _values(each, "name")}
+        for one in (finding, other)
+    )
+    return bool(ours & theirs & _CONVERSIONS)
 
 
 def _share_an_oddity(finding: Finding, other: Finding) -> bool:
@@ -145,6 +172,8 @@ _RULES = (
     _fail_alike,
     _share_a_receiver,
     _share_a_setting,
+    _are_siblings,
+    _share_a_conversion,
     _share_an_oddity,
     _share_a_taker,
 )

@@ -207,7 +207,7 @@ class ExplainRound:
             rows.append(Row(change, line, self._result(trial)))
             if trial in failures:
                 # Just two operators that fail alike may well have a bug each.
-                if swaps != [trial]:
+                if swaps != [trial] and trial.neighbour.variation.widens:
                     witnesses = self._take_failure(trial, witnesses)
                 if change == AT_MODULE_LEVEL:
                     case = replace(case, source=subject.source, trail=(*case.trail, case.source))

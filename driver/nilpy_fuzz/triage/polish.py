@@ -88,6 +88,7 @@ def _measure(program: Program) -> tuple[int, ...]:
         not has_main,
         is_irregular,
         len(program.source),
+        sum(each.name not in _LETTERS.get(each.role, _VARIABLE_LETTERS) for each in bound),
         sum(_PLACES.get(name, 0) for name in names),
     )
 
@@ -161,5 +162,5 @@ def polished(source: str) -> list[str]:
     """Ever plainer forms of a program, the plainest first. Any step may lose the divergence."""
     swept = sweep(source)
     # What nothing uses may be just what the compiler trips on.
-    unswept = _plainer(source)[:1] if swept != source else []
+    unswept = _plainer(source) if swept != source else []
     return list(dict.fromkeys([*_plainer(swept), *unswept]))

@@ -245,7 +245,8 @@ def _statement(node: ast.stmt, program: Program) -> Shape | None:
                 "bracketed": any(
                     isinstance(each, ast.Tuple | ast.List) and _is_bracketed(each, program)
                     for each in (*targets, *parts)
-                ),
+                )
+                or (isinstance(targets[0], ast.Name) and program.text(node).startswith("(")),
                 "target": [_target(each) for each in targets if not isinstance(each, ast.Name)],
             }
             return Shape("assign", [node.value], marks)

@@ -42,7 +42,17 @@ _NOUNS = {
 }
 _PREPOSITIONS = {
     **dict.fromkeys(
-        ("call", "assign", "return", "yield", "print()", "f-string-field", "field", "field-store"),
+        (
+            "call",
+            "assign",
+            "return",
+            "yield",
+            "print()",
+            "f-string-field",
+            "field",
+            "field-store",
+            "raise",
+        ),
         "of",
     ),
     **dict.fromkeys(("index", "slice"), ""),
@@ -71,7 +81,7 @@ _MARKS = {
     "retypes": "to another type than before",
     "alias": "that makes an alias",
     "bare": "without parentheses",
-    "bracketed": "in brackets",
+    "bracketed": "with its target in brackets",
     "changes": "that its body changes",
     "stale": "whose variable is set later",
     "wide-default": "past 32 bits",
@@ -169,7 +179,10 @@ def _phrase(site: Site, pattern: Pattern) -> str:
     else:
         words = [" or ".join(map(_noun, [site.op, *others[: len(others) == 1]]))]
     words += ["and its kin"] * (len(others) > 1)
-    if operands := [text for letter in "abc" if (text := _operand(site, pattern, letter))]:
+    is_self_explaining = bool(oddities(pattern) & {"stale", "wide-default"})
+    if not is_self_explaining and (
+        operands := [text for letter in "abc" if (text := _operand(site, pattern, letter))]
+    ):
         preposition = "a" if _unpacks(site) else _PREPOSITIONS.get(site.op, "on")
         words.append(f"{preposition} {' and '.join(operands)}".strip())
     conditions = {each.key: each for each in pattern.conditions if each.key in site.facts}
@@ -220,6 +233,8 @@ def _leading(trigger: Trigger, sites: Sites) -> Iterable[tuple[Site, Pattern]]:
         (site, pattern) for pattern in trigger.patterns for site in [*pattern.find(sites)][-1:]
     ]
     telling = [pair for pair in found if prominence(pair[1]) or _unpacks(pair[0])]
+    if telling and all(site.op == "except" for site, _ in telling):
+        telling[:0] = [pair for pair in found if pair[0].op == "raise"]
     if telling and oddities(telling[0][1]):
         return telling[:1]
     # What a special method returns is only how the repro shows that it was called.

@@ -13,6 +13,8 @@ class Variation:
     swaps_operator: tuple[str, ...] = ()
     """The old one and the new."""
     changes_use: bool = False
+    widens: bool = True
+    """False where a failure may well have a cause of its own."""
     any_symptom: bool = False
     """Whether going wrong in any way counts: a misread value prints, crashes or hangs by luck."""
 

@@ -15,10 +15,11 @@ from nilpy_fuzz.triage.rewriting import (
     value_nodes,
     wrap,
 )
-from nilpy_fuzz.triage.scoping import Scoping
+from nilpy_fuzz.triage.scoping import FRESH, Scoping
 from nilpy_fuzz.triage.sites import sites_of
 from nilpy_fuzz.triage.variation import Variation, quoted
 
+_FROM_A_NEW_OBJECT = "from a new object's field"
 _ANNOTATIONS = frozenset({"int", "float", "str", "bool", "list", "dict", "tuple"})
 
 
@@ -100,13 +101,14 @@ def _routes(subject: Subject, node: ast.expr) -> Iterator[tuple[str, Edit]]:
         if before := insert_before(program, program.statement_of(node), f"{name} = {new}"):
             yield f"from {holder}", (definition, before, program.replace(node, f"{name}.{field}"))
         if holder == "a field":
-            yield "from a new object's field", (definition, program.replace(node, f"{new}.{field}"))
+            yield _FROM_A_NEW_OBJECT, (definition, program.replace(node, f"{new}.{field}"))
 
 
 def other_routes(subject: Subject) -> Iterator[Variation]:
     for node in dict.fromkeys(_operands(subject)):
         for route, edit in _routes(subject, node):
-            yield Variation(f"{quoted(subject.program, node)} {route}", edit)
+            widens = route != _FROM_A_NEW_OBJECT or Scoping(subject).route(node).startswith(FRESH)
+            yield Variation(f"{quoted(subject.program, node)} {route}", edit, widens=widens)
 
 
 def other_annotations(subject: Subject) -> Iterator[Variation]:

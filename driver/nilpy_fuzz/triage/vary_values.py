@@ -93,7 +93,9 @@ def other_iterables(subject: Subject) -> Iterator[Variation]:
     program = subject.program
     name = fresh_name(program, "w")
     others = ("[3, 4]", "iter([3, 4])", f"({name} for {name} in [3, 4])", "range(3, 5)")
+    iterables = ITERATORS | {"range", "bytes", "dict_keys", "dict_values", "dict_items"}
+    iterables |= {"object"} if "__iter__" in program.source else set()
     for node in value_nodes(program):
         seen = subject.seen(node)
-        if seen and seen.types <= ITERATORS | {"range"} and not isinstance(node, ast.Name):
+        if seen and seen.types <= iterables and not isinstance(node, ast.Name):
             yield from (_replaced(program, node, text) for text in others)
