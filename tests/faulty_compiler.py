@@ -36,6 +36,9 @@ def _first(values, count):
 def _crash():
     import os
     os.kill(os.getpid(), 11)
+def _babble():
+    while True:
+        print("." * 500)
 def _hang():
     while True:
         pass
@@ -187,6 +190,10 @@ def catches_no_subclass(node, around):
 
 def hang(node, around):
     return calls(node, "bit_length") and call("_hang")
+
+
+def endless_output(node, around):
+    return calls(node, "bit_length") and call("_babble")
 
 
 def false_rejection(node, around):

@@ -5,9 +5,11 @@ from dataclasses import replace
 import pytest
 from test_ledger import CRASH, DIVISION, FORMAT_1
 
+from nilpy_fuzz.ledger.filing import _kin
 from nilpy_fuzz.ledger.finding import read_finding
 from nilpy_fuzz.ledger.kinship import _fail_alike, _says_the_same, accounts_for
 from nilpy_fuzz.ledger.store import Ledger
+from nilpy_fuzz.triage.case import Case
 
 NO_NUMBER = "TypeError: expected a number, got object"
 UNPACKING = "try:\n    x, y = {}\nexcept ValueError:\n    print(1)\n"
@@ -57,8 +59,8 @@ def test_a_cause_is_known_again_under_another_symptom(user, fault, first, second
     [
         ("op=.pop() a.parens=yes a=list", "op=field a.parens=yes a=object", True),
         ("op=.pop() a.parens=yes a=list", "op=field a.route=element a=object", False),
-        ("op=type() a.op=not-in ; op=not-in", "op=type() a.op=or ; op=or", True),
-        ("op=type() a.op=or ; op=or", "op=len() a.op=not-in ; op=not-in", False),
+        ("op=type() a.op=& ; op=&", "op=type() a.op=or ; op=or", True),
+        ("op=type() a.op=or ; op=or", "op=len() a.op=+ ; op=+", False),
     ],
 )
 def test_refusals_are_one_cause_if_they_share_a_spelling_or_what_takes_the_expression(
@@ -87,6 +89,11 @@ def test_a_fault_in_returning_an_operation_does_not_take_in_its_other_faults(ora
             True,
         ),
         ("op=slice a=bytes ; op=def scope!=module", "op=len() a=str ; op=def scope!=module", False),
+        (
+            "op=slice a.route=parameter ; op=def scope!=module",
+            "op=len() a.route=parameter ; op=def scope!=module",
+            True,
+        ),
         ("op=slice a=bytes ; op=def", "op=len() a=bytes ; op=def", False),
         (
             "op=.upper a=str ; op=call a=builtin-method",
@@ -161,6 +168,24 @@ def test_one_message_about_other_types_is_another_cause():
         ("crash", "", "op=-,| a=set b=set", "op=^ a=dict b=dict", False),
         ("crash", "", "op=hex() ; op=def name=__index__", "op=def name=__index__ ; op=index", True),
         ("crash", "", "op=hex() ; op=def name=__init__", "op=def name=__init__ ; op=index", False),
+        ("crash", "", "op=.extend() a=list b=range", "op=list a=map star=yes", True),
+        ("crash", "", "op=+= a=list b=list", "op=list a=map star=yes", False),
+        ("reject", "", "op=type() a.op=and,or ; op=and,or", "op=divmod() a.op=or ; op=or", True),
+        ("reject", "", "op=type() a.op=or ; op=or", "op=abs() a.op=is ; op=is", True),
+        (
+            "crash",
+            "",
+            "op=assign rebinds=variable ; op=global",
+            "op=global ; op=assign rebinds=variable a=dict",
+            True,
+        ),
+        (
+            "crash",
+            "",
+            "op=assign rebinds=variable ; op=global",
+            "op=nonlocal ; op=assign rebinds=variable",
+            False,
+        ),
         ("crash", NO_NUMBER, "op=*,** ; op=class", "op=* a=bytes", False),
     ],
 )
@@ -170,3 +195,16 @@ def test_two_findings_are_one_only_on_evidence(oracle, kind, message, ours, thei
         replace(stored, kind=kind, message=message, trigger=each) for each in (ours, theirs)
     )
     assert accounts_for(*findings, oracle) == is_one
+
+
+def test_a_repro_that_needs_two_bugs_does_not_make_them_one(oracle):
+    records = Ledger(FORMAT_1, "pxx").read()
+    stored = records[DIVISION].finding
+    both = replace(
+        stored,
+        trigger="op=.swapcase() a=str ; op=// a=int a.value=negative",
+        repro='print(-7 // 2, "a".swapcase())\n',
+    )
+    case = Case(stored.original, both.repro, both.divergence)
+    assert all(accounts_for(each.finding, both, oracle) for each in records.values())
+    assert len(_kin(both, case, records, oracle)) == 1

@@ -7,7 +7,8 @@ from conftest import plant
 
 GROUPS = {
     "v1": ["truncating_division", "remainder_sign", "wrap_at_32_bits", "true_as_1", "only_at_o3"],
-    "order": ["or_gives_bool", "operands_reversed", "operand_twice", "hang", "crash"],
+    "order": ["or_gives_bool", "operands_reversed", "operand_twice", "endless_output", "crash"],
+    "hang": ["hang", "crash"],
     "objects": [
         "finally_skipped",
         "captures_by_value",
@@ -26,15 +27,20 @@ def diverges(user, finding, *faults):
     if subprocess.run([compiler, *finding["flags"], repro, output], capture_output=True).returncode:
         return True
     done = subprocess.run(
-        ["sh", "-c", 'ulimit -t 1; exec "$0"', output], capture_output=True, text=True
+        ["bash", "-o", "pipefail", "-c", 'ulimit -t 1; "$0" | head -c 9999', output],
+        capture_output=True,
+        text=True,
     )
     return (done.returncode, done.stdout) != (0, finding["expected"])
 
 
-@pytest.mark.parametrize("group", GROUPS)
+# Each program that hangs in silence costs a second.
+@pytest.mark.parametrize(
+    "group", ["v1", "order", "objects", pytest.param("hang", marks=pytest.mark.soak)]
+)
 def test_each_fault_is_filed_once_and_closed_when_taken_out(user, group):
     faults = GROUPS[group]
-    profile, cases = ("v1", 400) if group == "v1" else ("nilpy", 240 if group == "order" else 80)
+    profile, cases = ("v1", 400) if group == "v1" else ("nilpy", 80 if group == "objects" else 240)
     done = user.plant(*faults)(
         "run",
         "--profile",

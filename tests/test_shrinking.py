@@ -186,7 +186,7 @@ def test_a_divergence_that_needs_a_neighbour_is_joined_with_it(tmp_path):
 def test_with_a_costly_compiler_a_round_looks_ahead_and_compiles_are_saved(planted_lab):
     source = "def f(a):\n    b = [a, 5]\n    c = b\n    c.append(3)\n    print(len(b), a)\nf(20)\n"
     lab, compiles, repros = planted_lab("list_copied"), [], []
-    for fixed in (0.0, 3.0):
+    for fixed in (0.0, 1.0):
         lab.setup = replace(lab.setup, costs=replace(lab.setup.costs, fixed=fixed))
         lab.tally.clear()
         repros.append(shrunk(lab, source)[-1].source)

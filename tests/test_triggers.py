@@ -195,6 +195,8 @@ def test_builtins_that_are_refused_alike_as_values_are_one_finding(user):
             "def f():\n  y = 1\n  g = lambda: y",
         ),
         ("op=assign bracketed=yes", "(y) = 1", "y = (1)"),
+        ("op=assign was=object borrowed=no", "x = 1", "def f():\n  global x\n  x = 1\nf()"),
+        ("op=tuple bare=yes", "y = 1, 2", "y, z = 1, 2"),
         ("op=builtin", "y = int", "isinstance(x, int)"),
         ("op=f-string-field a=int", "format(x.p)", "str(x.p)"),
         ("op=literal big-negative=yes", "y = -9223372036854775808", "y = -9223372036854775807"),

@@ -1,5 +1,6 @@
 """Turns a confirmed case into a finding, and files it unless it repeats another's cause."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from nilpy_fuzz.execution.lab import Setup
@@ -44,17 +45,21 @@ def make_finding(closed: Closed, repro: Subject, setup: Setup) -> Finding:
 
 
 def _kin(finding: Finding, case: Case, records: dict[str, Record], oracle: Oracle) -> list[str]:
-    """The findings that have the same cause: those it explains, and those that explain it."""
-    heads = (
-        survivor(records, name)
-        for name, each in records.items()
-        if each.entry.status != "fixed"
-        if accounts_for(each.finding, finding, oracle)
-        or accounts_for(finding, each.finding, oracle)
+    """The findings that have the same cause, the oldest first.
+
+    Two that only explain it need not be one: a repro can need two bugs.
+    """
+    unfixed = {name: each.finding for name, each in records.items() if each.entry.status != "fixed"}
+
+    def heads(names: Iterable[str]) -> list[str]:
+        found = {survivor(records, name) for name in names} - {case.ignores}
+        return sorted(found, key=lambda name: (records[name].entry.first_seen, name))
+
+    explained = heads(name for name, each in unfixed.items() if accounts_for(finding, each, oracle))
+    explaining = heads(
+        name for name, each in unfixed.items() if accounts_for(each, finding, oracle)
     )
-    return sorted(
-        {*heads} - {case.ignores}, key=lambda name: (records[name].entry.first_seen, name)
-    )
+    return [name for name in explained if name in explaining] or explaining[:1] or explained
 
 
 def file(editor: Editor, closed: Closed, setup: Setup, oracle: Oracle) -> tuple[Record, bool]:

@@ -1,41 +1,24 @@
 """Whether two findings have one cause, as far as that shows from outside the compiler."""
 
 import re
-from functools import lru_cache
 
 from nilpy_fuzz.execution.oracle import Oracle
 from nilpy_fuzz.execution.outcome import generalise
 from nilpy_fuzz.ledger.finding import Finding
 from nilpy_fuzz.ledger.lifecycle import cause_of
+from nilpy_fuzz.triage.essence import essence_of
 from nilpy_fuzz.triage.families import ARITHMETIC, ORDERINGS
-from nilpy_fuzz.triage.learn import TELLING, oddities, prominence
+from nilpy_fuzz.triage.learn import oddities, prominence
 from nilpy_fuzz.triage.scoping import FRESH
 from nilpy_fuzz.triage.sites import sites_of, with_included
-from nilpy_fuzz.triage.trigger import Condition, Pattern, Trigger, parse_trigger
+from nilpy_fuzz.triage.trigger import Condition, Pattern, parse_trigger
 
 _TELLING_MESSAGE = 28
 _CARRIERS = frozenset({"return", "call", "method-call", "assign", "field", "index"})
 _USUAL_TYPES = frozenset({"bool", "int", "function", "class", "object"})
 _CONVERSIONS = frozenset({"__index__", "__bool__", "__format__", "__hash__"})
+_LOOSELY_BOUND = frozenset({"and", "or", "not", "if-else", "not-in", "is", "is-not"})
 _SETTINGS = frozenset(parse_trigger("op=def scope!=module ; op=call a=builtin-method").patterns)
-
-
-@lru_cache(maxsize=4096)
-def _essence(trigger: str) -> Trigger:
-    """The trigger without the patterns that only say what most programs do."""
-    patterns = parse_trigger(trigger).patterns
-    telling = tuple(each for each in patterns if prominence(each))
-    if sum(map(prominence, telling)) < TELLING:
-        return Trigger(patterns)
-    # An operation that fails only when it is returned is a fault of the inferred return type.
-    ops = Trigger(telling).ops
-    returning = (
-        each
-        for each in patterns
-        if each.ops == {"return"}
-        and any(link.key == "a.op" and link.values & ops for link in each.conditions)
-    )
-    return Trigger(tuple(dict.fromkeys([*telling, *returning])))
 
 
 def _values(pattern: Pattern, key: str) -> frozenset[str]:
@@ -54,7 +37,7 @@ def _operand(pattern: Pattern) -> frozenset[Condition]:
 
 
 def _heart(finding: Finding) -> Pattern:
-    return _essence(finding.trigger).patterns[0]
+    return essence_of(finding.trigger).patterns[0]
 
 
 def _says_the_same(finding: Finding, other: Finding) -> bool:
@@ -89,7 +72,7 @@ def _fail_alike(finding: Finding, other: Finding) -> bool:
     ):
         return False
     ours = _heart(finding)
-    theirs = _essence(other.trigger).patterns if has_same_output else [_heart(other)]
+    theirs = essence_of(other.trigger).patterns if has_same_output else [_heart(other)]
     return prominence(Pattern(ours.ops)) > 0 and any(
         ours.ops == each.ops and _types(ours) & _types(each) for each in theirs
     )
@@ -109,21 +92,38 @@ def _share_a_receiver(finding: Finding, other: Finding) -> bool:
 
 
 def _share_a_setting(finding: Finding, other: Finding) -> bool:
-    """Two operations that fail on one type, and only in one setting: that is at fault."""
+    """Two operations that fail on one type or route, and only in one setting: that is at fault."""
     ours, theirs = ({*parse_trigger(each.trigger).patterns} for each in (finding, other))
-    types = [
-        {_values(each, key) for each in patterns - _SETTINGS if prominence(each) for key in "ab"}
+    operands = [
+        {
+            _values(each, key)
+            for each in patterns - _SETTINGS
+            if prominence(each)
+            for key in ("a", "b", "a.route")
+        }
         for patterns in (ours, theirs)
     ]
-    return bool(ours & theirs & _SETTINGS) and any(
-        each - _USUAL_TYPES for each in types[0] & types[1]
-    )
+    is_telling = any(each - _USUAL_TYPES for each in operands[0] & operands[1])
+    return bool(ours & theirs & _SETTINGS) and is_telling
+
+
+def _spreads(finding: Finding) -> bool:
+    """Whether it copies into a list the items of something that is not one."""
+    heart = _heart(finding)
+    is_extending = heart.ops <= {".extend()", "+="} and _types(heart) == {"list"}
+    is_starred = heart.ops <= {"list", "tuple", "set"} and bool(_values(heart, "star"))
+    source = _values(heart, "b" if is_extending else "a")
+    return (is_extending or is_starred) and bool(source) and "list" not in source
+
+
+def _spread_alike(finding: Finding, other: Finding) -> bool:
+    return _spreads(finding) and _spreads(other)
 
 
 def _are_siblings(finding: Finding, other: Finding) -> bool:
     """Three operators of one family, or more, that fail on the same operands."""
     (ours, *our_rest), (theirs, *their_rest) = (
-        _essence(each.trigger).patterns for each in (finding, other)
+        essence_of(each.trigger).patterns for each in (finding, other)
     )
     ops = ours.ops | theirs.ops
     is_family = len(ops) > 2 and any(ops <= family for family in (ARITHMETIC, ORDERINGS))
@@ -147,23 +147,40 @@ def _share_an_oddity(finding: Finding, other: Finding) -> bool:
     return bool(oddities(_heart(finding)) & oddities(_heart(other)))
 
 
+def _prints_too_much(finding: Finding) -> bool:
+    return finding.actual.count("\n") > finding.expected.count("\n")
+
+
 def _takers(finding: Finding) -> set[tuple[frozenset[str], str]]:
     """The operations, by type, that fail on an expression but not on a variable that holds it."""
-    patterns = _essence(finding.trigger).patterns
-    takers = (each for each in patterns if _values(each, "a.op") and each.ops.isdisjoint(_CARRIERS))
+    patterns = essence_of(finding.trigger).patterns
+    takers = [each for each in patterns if _values(each, "a.op") and each.ops.isdisjoint(_CARRIERS)]
     if finding.kind == "reject":
         return {(each.ops, "") for each in takers}
-    direct = (each for each in takers if any(one.key == "a.route" for one in each.conditions))
+    direct = [each for each in takers if any(one.key == "a.route" for one in each.conditions)]
+    if _prints_too_much(finding):
+        return {(each.ops, "evaluated twice") for each in direct}
     return {(each.ops, kind) for each in direct for kind in _types(each)}
 
 
 def _share_a_taker(finding: Finding, other: Finding) -> bool:
     """One operation that fails in one way on two unlike expressions: they are not at fault."""
-    ours, theirs = (
-        each.actual.count("\n") - each.expected.count("\n") for each in (finding, other)
-    )
-    is_alike = finding.divergence.resembles(other.divergence) and (ours > 0) == (theirs > 0)
+    is_alike = finding.divergence.resembles(other.divergence)
     return is_alike and bool(_takers(finding) & _takers(other))
+
+
+def _refused_operands(finding: Finding) -> set[str]:
+    """The expressions that are refused as an operand. The diagnostic depends on what takes them."""
+    patterns = parse_trigger(finding.trigger).patterns if finding.kind == "reject" else ()
+    made_by = {op for each in patterns for key in ("a.op", "b.op") for op in _values(each, key)}
+    return (made_by & {"isinstance()"}) | ({"loosely bound"} if made_by & _LOOSELY_BOUND else set())
+
+
+def _rebind_alike(finding: Finding, other: Finding) -> bool:
+    """Both give a new value to a variable that they declare `global`, or both `nonlocal`."""
+    ours, theirs = (parse_trigger(each.trigger) for each in (finding, other))
+    rebind = all(any(_values(each, "rebinds") for each in one.patterns) for one in (ours, theirs))
+    return rebind and bool(ours.ops & theirs.ops & {"global", "nonlocal"})
 
 
 _RULES = (
@@ -172,6 +189,8 @@ _RULES = (
     _fail_alike,
     _share_a_receiver,
     _share_a_setting,
+    _spread_alike,
+    _rebind_alike,
     _are_siblings,
     _share_a_conversion,
     _share_an_oddity,
@@ -181,12 +200,16 @@ _RULES = (
 
 def accounts_for(finding: Finding, other: Finding, oracle: Oracle) -> bool:
     """Whether one finding's cause shows in another's repro, and is at the heart of it."""
-    if not (finding.trigger and other.trigger and cause_of(finding).could_give(other.divergence)):
+    if not (finding.trigger and other.trigger):
+        return False
+    if _refused_operands(finding) & _refused_operands(other):
+        return True
+    if not cause_of(finding).could_give(other.divergence):
         return False
     if any(rule(finding, other) for rule in _RULES):
         return True
-    essence = _essence(finding.trigger)
-    rare = (each for each in _essence(other.trigger).patterns if prominence(Pattern(each.ops)))
+    essence = essence_of(finding.trigger)
+    rare = (each for each in essence_of(other.trigger).patterns if prominence(Pattern(each.ops)))
     if essence.ops.isdisjoint(with_included(_heart(other).ops.union(*(each.ops for each in rare)))):
         return False
     repro = oracle.observe_if_valid(other.repro)

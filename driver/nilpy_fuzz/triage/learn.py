@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from nilpy_fuzz.triage.families import ARITHMETIC, ITERATORS, ORDERINGS, STR_METHODS, UNLIKE_METHODS
+from nilpy_fuzz.triage.scoping import FRESH, UNTYPED_ROUTES
 from nilpy_fuzz.triage.sites import ABSENT, OPERANDS, Site, Sites
 from nilpy_fuzz.triage.trigger import Condition, Pattern, Trigger
 
@@ -43,7 +44,10 @@ _COMMONPLACE = (
     "raise",
     "except",
 )
-_ODDITIES = frozenset({"changes", "misfit", "stale", "wide-default", "big-negative", "a.parens"})
+_ODDITIES = frozenset(
+    {"changes", "misfit", "stale", "retypes", "wide-default", "big-negative", "a.parens"}
+)
+_FRESH_ROUTES = frozenset(each for each in UNTYPED_ROUTES if each.startswith(FRESH))
 _DECISIVE_WEIGHT = 10
 TELLING = 4
 """The prominence from which a pattern can stand for a cause."""
@@ -82,6 +86,8 @@ class Witness:
         values = [frozenset(site.facts.get(key, ABSENT)) for site in (self.site, *self.failing)]
         if key in OPERANDS and len(ITERATORS & frozenset.union(*values)) > 1:
             return [each | ITERATORS if each & ITERATORS else each for each in values]
+        if key.endswith(".route") and values[0] == {FRESH + "field"}:
+            return [values[0] | _FRESH_ROUTES, *values[1:]]
         return values
 
     def options(self) -> Iterator[Condition]:
@@ -121,7 +127,9 @@ class Witness:
             is_type = (key in OPERANDS and not is_argument) or key == "was"
             if key in _ODDITIES & self.site.marks:
                 union = frozenset(self.site.facts[key])
-            if "no" in union or (is_type and len(set(values)) >= _OPEN_FROM_TYPES):
+            # An arm that a neighbour does not take says nothing against its type.
+            is_arm = is_type and self.site.op == "if-else" and key != "a"
+            if ("no" in union and not is_arm) or (is_type and len(set(values)) >= _OPEN_FROM_TYPES):
                 continue
             # Shrinking would have taken the parentheses off a name, had they not mattered.
             is_spelling = aspect == "parens" and isinstance(

@@ -134,15 +134,18 @@ def _name(node: ast.Name, program: Program, scoping: Scoping) -> Shape | None:
 
 
 def _changes_its_sequence(loop: ast.For) -> bool:
-    if not isinstance(loop.iter, ast.Name):
-        return False
+    match loop.iter:
+        case ast.Name(id=sequence) | ast.Subscript(value=ast.List(elts=[ast.Name(id=sequence)])):
+            pass
+        case _:
+            return False
     for node in (each for statement in loop.body for each in ast.walk(statement)):
         match node:
             case (
                 ast.Attribute(ast.Name(id=name), "append" | "extend" | "insert" | "pop" | "remove")
                 | ast.Subscript(ast.Name(id=name), _, ast.Del())
                 | ast.AugAssign(ast.Name(id=name))
-            ) if name == loop.iter.id:
+            ) if name == sequence:
                 return True
     return False
 
@@ -197,6 +200,8 @@ def _expression(node: ast.expr, program: Program, scoping: Scoping) -> Shape | N
             return Shape(op + _ACCESS[type(node.ctx)], [node.value])
         case ast.List(elts=items) | ast.Tuple(elts=items) | ast.Set(elts=items):
             bare = isinstance(node, ast.Tuple) and not _is_bracketed(node, program)
+            # `x, y = 1, 2` is the usual spelling, and its effect shows in the route `unpacked`.
+            bare &= not isinstance(getattr(program.parents[node], "targets", [None])[0], ast.Tuple)
             marks: dict[str, object] = {
                 "star": _has_star(items),
                 "bare": bare and isinstance(getattr(node, "ctx", None), ast.Load),

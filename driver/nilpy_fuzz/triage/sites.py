@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
-from nilpy_fuzz.execution.naming import BUILTINS, Binding, is_dunder, is_plain, mentions
+from nilpy_fuzz.execution.naming import BUILTINS, Binding, is_dunder, is_plain, mentions, scope_of
 from nilpy_fuzz.execution.oracle import Subject
 from nilpy_fuzz.execution.program import FUNCTIONS
 from nilpy_fuzz.triage.families import ARITHMETIC
@@ -259,6 +259,7 @@ class _Reader:
         return {
             "alias": bool(seen and seen.types & {"list", "dict", "set"}),
             "rebinds": sorted({each.role for each in found[:at]}),
+            "borrowed": found[at].scope is not scope_of(self._program, node),
             "shadows": [each.role for each in outer[:1]],
             "was": sorted({kind for each in found[:at] for kind in self._types_bound(each)}),
         }
