@@ -94,5 +94,13 @@ def test_a_cluster_refuses_a_stranger_by_name_and_survives_a_lost_worker(user, c
     assert_accounted(numbers)
 
 
-def test_a_cluster_with_no_fit_worker_cannot_work(user, cluster):
-    user.plant()("run", "--cases", 5, "--scheduler", cluster[0]).refused("no worker")
+def test_a_run_waits_for_a_worker_to_join_and_cannot_work_if_it_is_unfit(user, cluster):
+    address, add_workers = cluster
+    sound, other = plant(user.folder / "sound"), plant(user.folder / "other", "crash")
+    script(user.folder / "pxx", f'#!/bin/sh\nexec "${{PXX_HOME:-{other}}}" "$@"\n')
+    user.env |= {"PXX": str(user.folder / "pxx")}
+    process = user.start("run", "--cases", 5, "--scheduler", address)
+    add_workers(stranger={"PXX_HOME": str(sound)})
+    err = process.communicate()[1]
+    assert process.returncode == 2
+    assert "refused worker stranger" in err and "no worker with the same build" in err

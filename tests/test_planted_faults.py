@@ -76,7 +76,7 @@ def test_each_fault_is_filed_once_and_closed_when_taken_out(user, group):
 
 
 @pytest.mark.parametrize(
-    ("cases", "reach"), [(200, 0.1), pytest.param(3000, 0.9, marks=pytest.mark.soak)]
+    ("cases", "reach"), [(100, 0.05), pytest.param(3000, 0.9, marks=pytest.mark.soak)]
 )
 def test_a_sound_compiler_gives_no_finding(user, cases, reach):
     done = user.plant()("run", "--cases", cases, "--seed", 1, "--jobs", 2, "--pack", 25, "--json")

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from nilpy_fuzz.errors import CannotWork
 from nilpy_fuzz.execution.lab import Lab, Setup
 
 _CONNECT_SECONDS = 10
+_JOIN_SECONDS, _SECONDS_BETWEEN_JOINS = 30, 2
 
 
 def _source_hash(package: Any) -> str:
@@ -63,6 +65,7 @@ class ClusterPool:
             self._client = dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise CannotWork(f"cannot reach the scheduler {address}: {error}") from error
+        self._await_workers(address)
         workers = self._client.scheduler_info(n_workers=-1)["workers"]
         answers = self._client.run(mismatch, setups, _versions(), on_error="return")
         for worker, answer in answers.items():
@@ -71,6 +74,17 @@ class ClusterPool:
                 say(f"refused worker {name} at {worker}: {answer}")
         self._accepted = [worker for worker, answer in answers.items() if not answer]
         self._executor = self._client.get_executor(workers=self._accepted, pure=False)
+
+    def _await_workers(self, address: str) -> None:
+        """Workers that were started just before the run take a moment to join, one by one."""
+        try:
+            self._client.wait_for_workers(1, timeout=_JOIN_SECONDS)
+        except TimeoutError as error:
+            raise CannotWork(f"no worker has joined the scheduler {address}") from error
+        with suppress(TimeoutError):
+            while True:
+                one_more = len(self._client.nthreads()) + 1
+                self._client.wait_for_workers(one_more, timeout=_SECONDS_BETWEEN_JOINS)
 
     @property
     def size(self) -> int:
