@@ -158,10 +158,10 @@ class ExplainRound:
         is_whole = all(site or not each.is_essential for each, site in trial.counterparts)
         return is_whole or _shape(theirs.actual) == _shape(ours.actual)
 
-    def _result(self, trial: _Trial) -> Result:
+    def _result(self, trial: _Trial, failures: Sequence[_Trial]) -> Result:
         if not trial.divergence:
             return "passes"
-        is_alike = trial.divergence.resembles(self.case.divergence) and self._fails_alike(trial)
+        is_alike = trial in failures and trial.divergence.resembles(self.case.divergence)
         return "fails" if is_alike else "fails differently"
 
     def _take_failure(self, trial: _Trial, witnesses: list[Witness]) -> list[Witness]:
@@ -204,7 +204,7 @@ class ExplainRound:
         for trial in trials:
             subject, change = trial.neighbour.subject, trial.neighbour.variation.change
             line = _changed_line(current, subject)
-            rows.append(Row(change, line, self._result(trial)))
+            rows.append(Row(change, line, self._result(trial, failures)))
             if trial in failures:
                 # Just two operators that fail alike may well have a bug each.
                 if swaps != [trial] and trial.neighbour.variation.widens:

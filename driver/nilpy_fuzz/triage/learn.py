@@ -93,14 +93,15 @@ class Witness:
     def options(self) -> Iterator[Condition]:
         """The conditions that every failing neighbour meets, the widest of each key first."""
         keys = {key for site in (self.site, *self.passing) for key in site.facts} - {"op"}
+        is_odd = bool(oddities(self.pattern))
         for key in sorted(keys):
             values = self.values(key)
             union, common = frozenset.union(*values), frozenset.intersection(*values)
             passed = {each for site in self.passing for each in site.facts.get(key, ABSENT)}
             ruled_out = frozenset(passed - union)
-            special = [] if oddities(self.pattern) else sorted(common - {"plain", "no"})
             if key.endswith((".value", ".holds")) or key in ("value", "holds"):
                 # A neighbour may pass by luck of its values: only a boundary that all share counts.
+                special = [] if is_odd else sorted(common - {"plain", "no"})
                 yield from (Condition(key, frozenset({each})) for each in special)
                 continue
             if key == "a.route" and self.site.op == "return":

@@ -103,8 +103,10 @@ class Scoping:
         return "temporary"
 
     def _constructs(self, node: ast.expr) -> bool:
-        name = getattr(getattr(node, "func", None), "id", "")
-        return any(each.role == "class" for each in self.lookup(name, node))
+        match node:
+            case ast.Call(func=ast.Name(id=name)):
+                return any(each.role == "class" for each in self.lookup(name, node))
+        return False
 
     def _hand_on_untyped(self, statements: Iterable[ast.AST]) -> bool:
         """Looks one step back only, as fields and calls can go round in a circle."""
