@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 from test_ledger import CRASH, DIVISION, FORMAT_1
 
+from nilpy_fuzz.ledger.clues import clues
 from nilpy_fuzz.ledger.filing import _kin
 from nilpy_fuzz.ledger.finding import read_finding
 from nilpy_fuzz.ledger.kinship import _fail_alike, _says_the_same, accounts_for
@@ -195,6 +196,61 @@ def test_two_findings_are_one_only_on_evidence(oracle, kind, message, ours, thei
         replace(stored, kind=kind, message=message, trigger=each) for each in (ours, theirs)
     )
     assert accounts_for(*findings, oracle) == is_one
+
+
+TWICE = {"expected": "1\n", "actual": "1\n1\n"}
+COMPLAINS = {"actual": "Runtime error 219\n"}
+NOT_NONE = {"expected": "None\n", "actual": "0\n"}
+
+
+@pytest.mark.parametrize(
+    ("evidence", "ours", "same", "other"),
+    [
+        (TWICE, "op=.items() a.op=call", "op=for ; op=.items() a.op=call", "op=len() a.op=call"),
+        (COMPLAINS, "op=<,== a=int", "op=!=,== chained=yes", "op=+ a=int"),
+        (NOT_NONE, "op=def ends=pass", "op=def ends=expr", "op=def scope=method"),
+        ({"repro": "é"}, "op=f-string-field spec=.9", "op=.format() a=str", "op=.upper() a=str"),
+        ({}, "op=list a=map star=yes", "op=call b=zip star=yes", "op=call b=list star=yes"),
+        ({}, "op=map() b=bytes", "op=> a=int ; op=filter(),map() b=bytes", "op=map() b=list"),
+        ({}, "op=if-else b=function,no", "op=if-else b=builtin", "op=if-else b=float"),
+        ({}, "op=is a=bool b=none", "op=is,is-not a=int b=none", "op=is a=builtin-type b=none"),
+        ({}, "op=name name=create", "op=max() ; op=name name=create", "op=name name=result"),
+        (
+            {},
+            "op=or a=float ; op=return a.op=or",
+            "op=and,or a=tuple ; op=return a.op=and,or",
+            "op=* a=tuple ; op=return a.op=*",
+        ),
+        (
+            {},
+            "op=return a=str a.route=closure",
+            "op=iter() ; op=return a.route=closure",
+            "op=assign rebinds=variable ; op=return a.route=closure",
+        ),
+        (
+            {},
+            "op=assign rebinds=variable ; op=return a.route=closure",
+            "op=assign rebinds=variable ; op=nonlocal",
+            "op=assign rebinds=variable ; op=global",
+        ),
+        (
+            {},
+            "op=lambda ; op=field ; op=class",
+            "op=str() ; op=lambda ; op=field a=class ; op=class",
+            "op=lambda ; op=field ; op=class ; op=field-store",
+        ),
+        (
+            {"kind": "crash", "message": "TypeError: no length"},
+            "op=min() a=map keywords=default",
+            "op=max(),min() a=object keywords=default",
+            "op=min() a=map keywords=key",
+        ),
+    ],
+)
+def test_a_clue_joins_one_cause_and_keeps_out_its_neighbour(evidence, ours, same, other):
+    stored = replace(read_finding(FORMAT_1 / "pxx" / DIVISION / "finding.json"), **evidence)
+    first, *rest = (clues(replace(stored, trigger=each)) for each in (ours, same, other))
+    assert [bool(first & each) for each in rest] == [True, False]
 
 
 def test_a_repro_that_needs_two_bugs_does_not_make_them_one(oracle):

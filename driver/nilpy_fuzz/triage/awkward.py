@@ -16,8 +16,25 @@ def _bound_at_module_level(program: Program) -> set[str]:
     return {each.name for each in bindings(program) if scope_of(program, each.node) is program.tree}
 
 
+def _lacks_arguments(call: ast.Call, required: dict[str, int]) -> bool:
+    """Whether too few are given. For a def, only a call that is never reached can do that."""
+    if any(isinstance(each, ast.Starred) for each in call.args) or call.keywords:
+        return False
+    match call.func:
+        case ast.Name(id=name):
+            return len(call.args) < required.get(name, 0)
+        case ast.Attribute(ast.Name(id="math"), "gcd"):
+            return len(call.args) < 2
+    return False
+
+
 def awkward_forms(program: Program) -> set[str]:
     found = set()
+    required = {
+        each.name: len(each.args.args) - len(each.args.defaults)
+        for each in program.tree.body
+        if isinstance(each, ast.FunctionDef)
+    }
     for node in program.nodes:
         match node:
             case ast.Expr(value=value):
@@ -40,6 +57,10 @@ def awkward_forms(program: Program) -> set[str]:
                 found.add("a global that only a function binds")
             case ast.Call() if program.text(node).endswith(",)"):
                 found.add("a comma after the last argument")
+            case ast.Call() if _lacks_arguments(node, required):
+                found.add("too few arguments")
+            case ast.Subscript(value=ast.Constant(value=int() | float())):
+                found.add("an index into a number")
             case ast.Attribute(value=ast.Constant()):
                 if getattr(program.parents[node], "func", None) is not node:
                     found.add("a literal's method as a value")

@@ -112,7 +112,7 @@ class Witness:
             is_broad = len(set(values)) > 1
             if ruled_out and (is_broad or len(ruled_out) == 1) and not key.endswith(".op"):
                 yield Condition(key, ruled_out, negated=True)
-            if not is_broad:
+            if not is_broad and not (key.endswith(".op") and union == {*ABSENT}):
                 yield Condition(key, union)
 
     def start(self, essential_ops: frozenset[str]) -> None:
@@ -124,7 +124,8 @@ class Witness:
             # How an object was made shows in its route, if it matters at all.
             is_instance = union == {"call"} and self.site.facts.get(letter) == ("object",)
             is_link = aspect == "op" and union <= essential_ops and not is_instance
-            is_argument = self.site.op in ("call", "method-call") and key != "a"
+            is_call = self.site.op in ("call", "method-call") and "star" not in self.site.marks
+            is_argument = is_call and key != "a"
             is_type = (key in OPERANDS and not is_argument) or key == "was"
             if key in _ODDITIES & self.site.marks:
                 union = frozenset(self.site.facts[key])

@@ -34,6 +34,8 @@ _INCLUDES = {
     "format()": ("f-string-field",),
     "not-in": ("in",),
     "is-not": ("is",),
+    "while": ("if",),
+    "if-else": ("if",),
 }
 _CARRIERS = frozenset({"print()", "assign", "list", "tuple", "set", "dict", "f-string"})
 
@@ -199,16 +201,18 @@ class _Reader:
     def _binding_marks(self, node: ast.AST) -> dict[str, object]:
         """How the name that a statement binds stands to the other bindings of that name."""
         match node:
+            case ast.Call(ast.Name(id="setattr"), [_, ast.Constant(value=str(name)), value]):
+                return {"retypes": self._retypes(name, self._types(value))}
+            case ast.For(target=ast.Name(id=name) as variable):
+                return {"was": self._rebinding(name, variable, node).get("was")}
             case ast.Attribute(attr=name, ctx=ast.Store()):
-                stores = self._scoping.members[name]
                 return {
                     "namesake": [
                         each.role
                         for each in self._scoping.lookup(name, node)[:1]
                         if each.scope is self._program.tree
                     ],
-                    "retypes": len({kind for each in stores for kind in self._types_bound(each)})
-                    > 1,
+                    "retypes": self._retypes(name),
                 }
             case ast.Call(func=ast.Attribute(value=receiver, attr=name)):
                 seen = self._subject.seen(receiver)
@@ -266,8 +270,20 @@ class _Reader:
 
     def _types_bound(self, binding: Binding) -> Iterable[str]:
         holder = self._program.parents[binding.node]
-        seen = self._subject.seen(holder.value) if isinstance(holder, ast.Assign) else None
-        return seen.types if seen else ()
+        return self._types(holder.value) if isinstance(holder, ast.Assign) else ()
+
+    def _types(self, value: ast.expr) -> Iterable[str]:
+        """A compiler sees a literal's type even where the program never gets to it."""
+        if seen := self._subject.seen(value):
+            return seen.types
+        kind = value.value if isinstance(value, ast.Constant) else value
+        return [type(kind).__name__.lower().removesuffix("type")] * isinstance(
+            value, (ast.Constant, *DISPLAYS)
+        )
+
+    def _retypes(self, field: str, also: Iterable[str] = ()) -> bool:
+        stores = self._scoping.members.get(field, ())
+        return len({*also}.union(*map(self._types_bound, stores))) > 1
 
 
 _READ: WeakKeyDictionary[Subject, Sites] = WeakKeyDictionary()

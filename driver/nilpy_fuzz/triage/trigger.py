@@ -40,6 +40,11 @@ class Pattern:
                 if all(condition.holds(site) for condition in self.conditions):
                     yield site
 
+    def asks(self, key: str) -> frozenset[str]:
+        """The values that it asks for, if it says."""
+        said = (each.values for each in self.conditions if each.key == key and not each.negated)
+        return next(said, frozenset())
+
     def is_met(self, sites: Sites) -> bool:
         return not self.ops.isdisjoint(sites.ops) and any(self.find(sites))
 

@@ -20,6 +20,7 @@ from nilpy_fuzz.triage.sites import sites_of
 from nilpy_fuzz.triage.variation import Variation, quoted
 
 _FROM_A_NEW_OBJECT = "from a new object's field"
+_ROUTES_INTO_A_FIELD = ("as a literal", "through a list element", "from a call")
 _ANNOTATIONS = frozenset({"int", "float", "str", "bool", "list", "dict", "tuple"})
 
 
@@ -38,7 +39,8 @@ def _operands(subject: Subject) -> Iterator[ast.expr]:
         ):
             for node in site.operands:
                 is_main = main and getattr(node, "id", None) == main.name
-                if node in editable and node and subject.seen(node) and not is_main:
+                seen = node and subject.seen(node)
+                if node and node in editable and seen and seen.types != {"module"} and not is_main:
                     yield node
 
 
@@ -58,9 +60,9 @@ def _through_parameter(program: Program, node: ast.expr, text: str, annotation: 
     return header, program.replace(node, name), caller
 
 
-def _routes(subject: Subject, node: ast.expr) -> Iterator[tuple[str, Edit]]:
+def _routes(subject: Subject, node: ast.expr, own: str) -> Iterator[tuple[str, Edit]]:
     program, seen = subject.program, subject.seen(node)
-    is_carried = Scoping(subject).route(node) != "temporary" and not isinstance(node, ast.Name)
+    is_carried = own != "temporary" and not isinstance(node, ast.Name)
     literal = literal_for(subject, node)
     is_scalar = seen and seen.types.isdisjoint({"list", "dict", "set"})
     text = (
@@ -105,10 +107,24 @@ def _routes(subject: Subject, node: ast.expr) -> Iterator[tuple[str, Edit]]:
 
 
 def other_routes(subject: Subject) -> Iterator[Variation]:
+    program, scoping = subject.program, Scoping(subject)
     for node in dict.fromkeys(_operands(subject)):
-        for route, edit in _routes(subject, node):
-            widens = route != _FROM_A_NEW_OBJECT or Scoping(subject).route(node).startswith(FRESH)
-            yield Variation(f"{quoted(subject.program, node)} {route}", edit, widens=widens)
+        own = scoping.route(node)
+        # pxx gives a field the type of what is stored in it, and refuses what it cannot type.
+        targets = getattr(program.parents[node], "targets", ())
+        is_stored = any(
+            isinstance(each, ast.Attribute) for one in targets for each in ast.walk(one)
+        )
+        is_returned = isinstance(program.statement_of(node), ast.Return)
+        # These routes have faults of their own, so a failure there says little of this one.
+        is_suspect = {
+            _FROM_A_NEW_OBJECT: not own.startswith(FRESH),
+            "from a property": is_returned and not own.endswith("property"),
+        }
+        for route, edit in _routes(subject, node, own):
+            if not is_stored or route in _ROUTES_INTO_A_FIELD:
+                change = f"{quoted(program, node)} {route}"
+                yield Variation(change, edit, widens=not is_suspect.get(route))
 
 
 def other_annotations(subject: Subject) -> Iterator[Variation]:

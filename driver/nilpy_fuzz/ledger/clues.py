@@ -1,0 +1,229 @@
+"""Clues: what a finding shows of its cause. Two findings that share one are taken to be one.
+
+A repro is minimal and its trigger is tested, so whatever is rare in them is part of the cause.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+from nilpy_fuzz.execution.outcome import COMPILE_TIME_KINDS
+from nilpy_fuzz.ledger.finding import Finding
+from nilpy_fuzz.triage.essence import essence_of
+from nilpy_fuzz.triage.families import ARITHMETIC
+from nilpy_fuzz.triage.learn import oddities, prominence
+from nilpy_fuzz.triage.scoping import FRESH
+from nilpy_fuzz.triage.trigger import Pattern, Trigger, parse_trigger
+
+Clue = tuple[object, ...]
+
+_CARRIERS = frozenset({"return", "call", "method-call", "assign", "field", "index"})
+_NUMBERS = frozenset({"bool", "int", "float"})
+_CALLABLES = frozenset({"function", "builtin", "method", "builtin-method"})
+_COMMON_IN_A_SETTING = frozenset(
+    {"bool", "int", "function", "class", "object", "literal", "local", "temporary"}
+)
+_CONVERSIONS = frozenset({"__index__", "__bool__", "__format__", "__hash__"})
+_LOOSELY_BOUND = frozenset({"and", "or", "not", "if-else", "not-in", "is", "is-not"})
+_FORMATTERS = frozenset({"f-string-field", ".format()", "format()"})
+_SETTINGS = frozenset(parse_trigger("op=def scope!=module ; op=call a=builtin-method").patterns)
+# These only hand values on, so a fault in one shows in whatever comes after it.
+_ODD_FOR = {
+    **dict.fromkeys(
+        ("map()", "filter()", "zip()", "enumerate()", "reversed()"),
+        frozenset({"bytes", "dict", "set", "object"}),
+    ),
+    "if-else": _CALLABLES,
+}
+
+
+@dataclass(frozen=True)
+class _Signs:
+    """The part of a finding that clues are read from."""
+
+    trigger: Trigger
+    essence: Trigger
+    kind: str
+    message: str
+    repro: str
+    expected: str
+    actual: str
+
+    @property
+    def heart(self) -> Pattern:
+        return self.essence.patterns[0]
+
+    def values(self, *keys: str) -> frozenset[str]:
+        """Those that any pattern asks for."""
+        return frozenset(
+            value for each in self.trigger.patterns for key in keys for value in each.asks(key)
+        )
+
+
+def _refused_builtin(signs: _Signs) -> Iterator[Clue]:
+    named = {f"{word}()" for word in re.findall(r"\w+", signs.message)}
+    if signs.kind == "reject":
+        yield from ((signs.message, op) for op in named & signs.trigger.ops)
+
+
+def _refused_operand(signs: _Signs) -> Iterator[Clue]:
+    made_by = signs.values("a.op", "b.op") if signs.kind == "reject" else frozenset()
+    yield from ((op,) for op in made_by & {"isinstance()"})
+    if made_by & _LOOSELY_BOUND:
+        yield ("loosely bound",)
+
+
+def _new_object(signs: _Signs) -> Iterator[Clue]:
+    """It fails on `A().p` but not on `x.p`. In a `return`, that is a fault of its own."""
+    for routes in (each.asks("a.route") for each in signs.trigger.patterns):
+        if "field" not in routes and any(route.startswith(FRESH) for route in routes):
+            yield ("return" in signs.trigger.ops,)
+
+
+def _setting(signs: _Signs) -> Iterator[Clue]:
+    """Its operation fails on some type or route only in one setting, which is thus at fault."""
+    patterns = {*signs.trigger.patterns}
+    for pattern in filter(prominence, patterns - _SETTINGS):
+        for operand in map(pattern.asks, ("a", "b", "a.route")):
+            if operand - _COMMON_IN_A_SETTING:
+                yield from ((setting, operand) for setting in patterns & _SETTINGS)
+
+
+def _spreading(signs: _Signs) -> Iterator[Clue]:
+    """It copies into a list the items of something that is not one."""
+    for pattern in signs.essence.patterns:
+        is_extending = pattern.ops <= {".extend()", "+="} and pattern.asks("a") == {"list"}
+        source = pattern.asks("a" if pattern.ops <= {"list", "tuple", "set"} else "b")
+        is_starred = pattern.asks("star") and pattern.ops <= {"list", "tuple", "set", "call"}
+        if (is_extending or is_starred) and source and "list" not in source:
+            yield ()
+
+
+def _shared_variable(signs: _Signs) -> Iterator[Clue]:
+    """It rebinds a variable that two scopes share, or returns one that it has captured."""
+    returned = (each for each in signs.trigger.patterns if each.ops == {"return"})
+    returns_it = any(each.asks("a.route") == {"closure"} for each in returned)
+    if not signs.values("rebinds"):
+        yield from [("returned",)] * returns_it
+    elif "global" in signs.trigger.ops:
+        yield ("global",)
+    elif returns_it or "nonlocal" in signs.trigger.ops:
+        yield ("captured",)
+
+
+def _name(signs: _Signs) -> Iterator[Clue]:
+    """A special method that is not asked, or a name that the compiler keeps for itself."""
+    for pattern in signs.trigger.patterns:
+        names = pattern.asks("name")
+        yield from ((each,) for each in (names if "name" in pattern.ops else names & _CONVERSIONS))
+
+
+def _oddity(signs: _Signs) -> Iterator[Clue]:
+    return ((each,) for each in oddities(signs.heart))
+
+
+def _taker(signs: _Signs) -> Iterator[Clue]:
+    """An operation fails on an expression, but not on a variable that holds it."""
+    prints_too_much = signs.actual.count("\n") > signs.expected.count("\n")
+    for pattern in signs.essence.patterns:
+        if not pattern.asks("a.op") or pattern.ops & _CARRIERS:
+            continue
+        is_direct = any(each.key == "a.route" for each in pattern.conditions)
+        if signs.kind == "reject":
+            yield ("refused", pattern.ops)
+        elif prints_too_much and (is_direct or "call" in pattern.asks("a.op")):
+            yield from (("evaluated twice", op) for op in pattern.ops)
+        elif is_direct:
+            yield from (
+                (signs.kind, signs.message, pattern.ops, kind) for kind in pattern.asks("a")
+            )
+
+
+def _returned_operation(signs: _Signs) -> Iterator[Clue]:
+    """Its result's type is inferred wrongly. Arithmetic has a rule for each pair of types."""
+    for pattern in signs.essence.patterns:
+        if pattern.ops == {"return"}:
+            yield from ((op,) for op in pattern.asks("a.op") - ARITHMETIC - _CARRIERS)
+
+
+def _odd_operand(signs: _Signs) -> Iterator[Clue]:
+    for pattern in signs.trigger.patterns:
+        for op in pattern.ops & _ODD_FOR.keys():
+            for key in "ab":
+                kinds = pattern.asks(key) - {"no"}
+                if kinds and kinds <= _ODD_FOR[op]:
+                    yield (op, key, "callable" if kinds <= _CALLABLES else kinds)
+
+
+def _number_beside_none(signs: _Signs) -> Iterator[Clue]:
+    heart = signs.heart
+    is_open = not heart.asks("a") or bool(heart.asks("a") & _NUMBERS)
+    if "none" in heart.asks("b") and is_open and "return" not in signs.essence.ops:
+        yield from ((op,) for op in heart.ops)
+
+
+def _missing_return(signs: _Signs) -> Iterator[Clue]:
+    if signs.values("ends") and signs.expected.count("None") > signs.actual.count("None"):
+        yield ()
+
+
+def _attribute_beside_lambda(signs: _Signs) -> Iterator[Clue]:
+    """It reads a class's own attribute, in a function that also makes a lambda."""
+    ops = signs.trigger.ops
+    if ops >= {"lambda", "field", "class"} and "field-store" not in ops:
+        yield ()
+
+
+def _formatted_text(signs: _Signs) -> Iterator[Clue]:
+    if signs.heart.ops & _FORMATTERS and not signs.repro.isascii():
+        yield ()
+
+
+def _complaint(signs: _Signs) -> Iterator[Clue]:
+    """The runtime's own words: printed in place of a value, or said of one keyword argument."""
+    if signs.kind == "crash":
+        keywords = signs.heart.asks("keywords") - {"yes"}
+        yield from ((op, each, signs.message) for op in signs.heart.ops for each in keywords)
+    for line in {*signs.actual.splitlines()} - {*signs.expected.splitlines()}:
+        if re.match(r"[A-Za-z]+ [a-z]+ ", line):
+            yield from ((op, line) for op in signs.heart.ops - _CARRIERS)
+
+
+_READERS: tuple[Callable[[_Signs], Iterator[Clue]], ...] = (
+    _refused_builtin,
+    _refused_operand,
+    _new_object,
+    _setting,
+    _spreading,
+    _shared_variable,
+    _name,
+    _oddity,
+    _taker,
+    _returned_operation,
+    _odd_operand,
+    _number_beside_none,
+    _missing_return,
+    _attribute_beside_lambda,
+    _formatted_text,
+    _complaint,
+)
+
+
+@lru_cache(maxsize=4096)
+def _read(trigger: str, signature: str, *evidence: str) -> frozenset[Clue]:
+    signs = _Signs(parse_trigger(trigger), essence_of(trigger), *evidence)
+    # The diagnostic for a refused operand depends on what takes it.
+    return frozenset(
+        (reader.__name__, "" if reader is _refused_operand else signature, *clue)
+        for reader in _READERS
+        for clue in reader(signs)
+    )
+
+
+def clues(finding: Finding) -> frozenset[Clue]:
+    """A clue from a compile that failed holds only under its diagnostic."""
+    failed_compile = finding.kind in COMPILE_TIME_KINDS
+    signature = f"{finding.kind} {finding.divergence.signature}" if failed_compile else ""
+    evidence = finding.kind, finding.message, finding.repro, finding.expected, finding.actual
+    return _read(finding.trigger, signature, *evidence)
