@@ -13,7 +13,7 @@ from pysource_minimize import minimize
 
 from bench.command import nilpy_fuzz, row
 from nilpy_fuzz.campaign.session import Session
-from nilpy_fuzz.execution.lab import Lab, Setup
+from nilpy_fuzz.execution.lab import Lab, OutOfTime, Setup
 from nilpy_fuzz.execution.outcome import compare
 from nilpy_fuzz.execution.targets import find_target, locate
 from nilpy_fuzz.execution.trials import try_all
@@ -21,6 +21,7 @@ from nilpy_smith import Recipe, generate
 
 _CASES = Path(__file__).with_name("cases")
 _FIRST_SEED = 500_000
+_MOST_COMPILES_FOR_THEIRS = 100
 
 
 def _fresh_divergences(lab: Lab, folder: Path, count: int) -> list[Path]:
@@ -47,20 +48,30 @@ def _ours(path: Path) -> dict[str, Any] | None:
     return result
 
 
-def _theirs(setup: Setup, path: Path) -> tuple[int, int]:
+def _theirs(setup: Setup, path: Path) -> tuple[str, int]:
     """Compiles and lines. It gets the same test as ours: valid, and the same kind of failure."""
     lab = Lab(setup)
     original = lab.oracle.observe(path.read_text(encoding="utf-8"))
     wanted = compare(original.expected, lab.alone(original))
 
+    failing = [original.source]
+
     def still_fails(source: str) -> bool:
+        if lab.tally["compiles"] >= _MOST_COMPILES_FOR_THEIRS:
+            raise OutOfTime
         subject = lab.oracle.observe_if_valid(source)
         found = compare(subject.expected, lab.alone(subject)) if subject else None
-        return bool(found and wanted and found.resembles(wanted))
+        is_alike = bool(found and wanted and found.resembles(wanted))
+        failing.extend([source] * is_alike)
+        return is_alike
 
-    result = minimize(original.source, still_fails)
+    try:
+        result, ending = minimize(original.source, still_fails), ""
+    except OutOfTime:
+        result, ending = min(failing, key=len), "stopped at "
     lab.close()
-    return lab.tally["compiles"], sum(bool(line.strip()) for line in result.splitlines())
+    lines = sum(bool(line.strip()) for line in result.splitlines())
+    return f"{ending}{lab.tally['compiles']}", lines
 
 
 def _medians(heading: str, results: Sequence[dict[str, Any]]) -> None:

@@ -1,10 +1,14 @@
 import json
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 from conftest import plant, script
 from test_campaigns import SMALL, assert_accounted, has_filed, until
+
+from nilpy_fuzz.campaign import cluster as cluster_module
+from nilpy_fuzz.errors import CannotWork
 
 distributed = pytest.importorskip("distributed")
 
@@ -104,3 +108,19 @@ def test_a_run_waits_for_a_worker_to_join_and_cannot_work_if_it_is_unfit(user, c
     err = process.communicate()[1]
     assert process.returncode == 2
     assert "refused worker stranger" in err and "no worker with the same build" in err
+
+
+def test_a_scheduler_that_no_worker_joins_is_named(cluster, monkeypatch):
+    monkeypatch.setattr(cluster_module, "_JOIN_SECONDS", 0.1)
+    with pytest.raises(CannotWork, match=f"no worker has joined the scheduler {cluster[0]}"):
+        cluster_module.ClusterPool(cluster[0], (), print)
+
+
+def test_a_workers_code_is_compared_wherever_it_is_installed(tmp_path):
+    (tmp_path / "corpus").mkdir()
+    package = SimpleNamespace(__file__=tmp_path / "corpus" / "__init__.py")
+    hashes = set()
+    for text in ("x = 1", "x = 2"):
+        package.__file__.write_text(text)
+        hashes.add(cluster_module._source_hash(package))
+    assert len(hashes) == 2

@@ -16,6 +16,7 @@ from nilpy_fuzz.triage.passes import PASSES, moves
 from nilpy_fuzz.triage.polish import polished, size
 from nilpy_fuzz.triage.shrink import ShrinkRound
 from nilpy_fuzz.triage.slicing import cut_out, slice_to
+from nilpy_fuzz.triage.vary_settings import other_routes
 from nilpy_smith import Recipe, generate
 
 TANGLED = '''\
@@ -222,3 +223,23 @@ def test_names_are_shortened_where_the_spelling_must_stay():
 )
 def test_forms_that_pxx_refuses_are_awkward(source):
     assert len(awkward_forms(Program(source))) == 1
+
+
+@pytest.mark.parametrize(
+    ("source", "suspect"),
+    [
+        ("print(~1)", {"from a new object's field"}),
+        (
+            "def f():\n    return 1\nprint([f][0]())",
+            {"from a new object's field", "from a property"},
+        ),
+    ],
+)
+def test_a_route_with_faults_of_its_own_widens_no_trigger(oracle, source, suspect):
+    routes = [each for each in other_routes(oracle.observe(source)) if "`1`" in each.change]
+    assert {each.change.removeprefix("`1` ") for each in routes if not each.widens} == suspect
+
+
+def test_no_neighbour_moves_a_module_about(oracle):
+    routes = other_routes(oracle.observe("import math\nprint(math.floor(1.5))"))
+    assert {each.change.split()[0] for each in routes} == {"`1.5`"}

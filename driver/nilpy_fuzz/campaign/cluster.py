@@ -23,7 +23,7 @@ def _source_hash(package: Any) -> str:
     files = sorted(
         each
         for each in folder.rglob("*")
-        if each.suffix in (".py", ".txt") and "corpus" not in each.parts
+        if each.suffix in (".py", ".txt") and not each.is_relative_to(folder / "corpus")
     )
     return hashlib.sha256(b"".join(each.read_bytes() for each in files)).hexdigest()[:12]
 
@@ -80,6 +80,7 @@ class ClusterPool:
         try:
             self._client.wait_for_workers(1, timeout=_JOIN_SECONDS)
         except TimeoutError as error:
+            self._client.close()
             raise CannotWork(f"no worker has joined the scheduler {address}") from error
         with suppress(TimeoutError):
             while True:
