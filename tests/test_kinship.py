@@ -210,6 +210,18 @@ NOT_NONE = {"expected": "None\n", "actual": "0\n"}
         (COMPLAINS, "op=<,== a=int", "op=!=,== chained=yes", "op=+ a=int"),
         (NOT_NONE, "op=def ends=pass", "op=def ends=expr", "op=def scope=method"),
         ({"repro": "é"}, "op=f-string-field spec=.9", "op=.format() a=str", "op=.upper() a=str"),
+        (
+            {"repro": "A().p.split()"},
+            "op=.split() a.route!=field,literal",
+            "op=index a.route=fresh-field",
+            "op=.split() a.route!=field,fresh-field",
+        ),
+        (
+            {},
+            "op=- a.route!=local a=set b=set",
+            "op=& a=set b=set either.route!=literal,local",
+            "op=| a=set b=set either.route!=element",
+        ),
         ({}, "op=list a=map star=yes", "op=call b=zip star=yes", "op=call b=list star=yes"),
         ({}, "op=map() b=bytes", "op=> a=int ; op=filter(),map() b=bytes", "op=map() b=list"),
         ({}, "op=if-else b=function,no", "op=if-else b=builtin", "op=if-else b=float"),

@@ -136,6 +136,10 @@ class E:
     def make(self):
         return 2
 print(E().make())
+class F:
+    def __init__(self, held):
+        self.held = held
+print(F(1).held)
 """
 
 
@@ -243,3 +247,9 @@ def test_a_route_with_faults_of_its_own_widens_no_trigger(oracle, source, suspec
 def test_no_neighbour_moves_a_module_about(oracle):
     routes = other_routes(oracle.observe("import math\nprint(math.floor(1.5))"))
     assert {each.change.split()[0] for each in routes} == {"`1.5`"}
+
+
+def test_a_class_that_only_carries_a_value_is_taken_away(oracle):
+    box = "class B:\n    def __init__(self, x):\n        self.p = x\n"
+    found = moves(oracle.observe(f"{box}y = B(lambda: [])\nprint(y.p())\n"))
+    assert {"y = lambda: []\nprint(y())\n", "y = [lambda: []][0]\nprint(y())\n"} <= {*found}

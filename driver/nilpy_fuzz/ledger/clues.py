@@ -20,6 +20,7 @@ Clue = tuple[object, ...]
 
 _CARRIERS = frozenset({"return", "call", "method-call", "assign", "field", "index"})
 _NUMBERS = frozenset({"bool", "int", "float"})
+_CONTAINERS = frozenset({"list", "tuple", "set", "dict", "bytes"})
 _CALLABLES = frozenset({"function", "builtin", "method", "builtin-method"})
 _COMMON_IN_A_SETTING = frozenset(
     {"bool", "int", "function", "class", "object", "literal", "local", "temporary"}
@@ -76,9 +77,24 @@ def _refused_operand(signs: _Signs) -> Iterator[Clue]:
 
 def _new_object(signs: _Signs) -> Iterator[Clue]:
     """It fails on `A().p` but not on `x.p`. In a `return`, that is a fault of its own."""
-    for routes in (each.asks("a.route") for each in signs.trigger.patterns):
-        if "field" not in routes and any(route.startswith(FRESH) for route in routes):
-            yield ("return" in signs.trigger.ops,)
+    for pattern in signs.trigger.patterns:
+        for routes in (each for each in pattern.conditions if each.key == "a.route"):
+            if routes.negated:
+                is_new = "field" in routes.values and FRESH + "field" not in routes.values
+                is_new &= bool(re.search(r"\b[A-Z]\w*\([^()]*\)\.\w+\b(?!\()", signs.repro))
+            else:
+                is_new = "field" not in routes.values and any(
+                    each.startswith(FRESH) for each in routes.values
+                )
+            yield from [("return" in signs.trigger.ops,)] * is_new
+
+
+def _untyped_containers(signs: _Signs) -> Iterator[Clue]:
+    """An operator on two sets, say, one of them untyped: the runtime takes it for a number."""
+    heart = signs.heart
+    routes = (each for each in heart.conditions if each.key.endswith(".route") and each.negated)
+    if heart.ops <= ARITHMETIC and any("local" in each.values for each in routes):
+        yield from ((kind,) for kind in heart.asks("a") & heart.asks("b") & _CONTAINERS)
 
 
 def _setting(signs: _Signs) -> Iterator[Clue]:
@@ -194,6 +210,7 @@ _READERS: tuple[Callable[[_Signs], Iterator[Clue]], ...] = (
     _refused_builtin,
     _refused_operand,
     _new_object,
+    _untyped_containers,
     _setting,
     _spreading,
     _shared_variable,

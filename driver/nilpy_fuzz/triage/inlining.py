@@ -10,7 +10,7 @@ from nilpy_fuzz.execution.naming import (
     renaming,
 )
 from nilpy_fuzz.execution.oracle import Subject
-from nilpy_fuzz.execution.program import Edit, Program, Splice
+from nilpy_fuzz.execution.program import Edit, Program, Splice, is_call_of
 from nilpy_fuzz.triage.rewriting import (
     block_text,
     main_function,
@@ -86,6 +86,37 @@ def free_functions(subject: Subject) -> Iterator[Edit]:
                 if isinstance(node, ast.Attribute) and node.attr == function.name
             ]
             yield Splice(at, at, text), *program.delete([function]), *calls
+
+
+def drop_boxes(subject: Subject) -> Iterator[Edit]:
+    """A class that only holds one value gives way to it, bare or as an untyped element."""
+    program = subject.program
+    for box in program.statements:
+        if not isinstance(box, ast.ClassDef):
+            continue
+        inside = set(ast.walk(box))
+        members = {
+            name
+            for node in inside
+            for name in (getattr(node, "attr", ""), getattr(node, "name", ""))
+        }
+        outside = [node for node in program.nodes if node not in inside]
+        made = [
+            node for node in outside if isinstance(node, ast.Call) and is_call_of(node, box.name)
+        ]
+        if not made or any(len(call.args) != 1 for call in made):
+            continue
+        reads = [
+            Splice(program.end(node) - len(f".{node.attr}"), program.end(node))
+            for node in outside
+            if isinstance(node, ast.Attribute) and node.attr in members
+        ]
+        for spelling in ("{}", "[{}][0]"):
+            values = (
+                substitute(program, call, spelling.format(program.text(call.args[0])))
+                for call in made
+            )
+            yield *values, *reads, *program.delete([box])
 
 
 def merge_classes(subject: Subject) -> Iterator[Edit]:

@@ -24,6 +24,7 @@ PASSES: list[Pass] = [
     inlining.inline_variables,
     inlining.inline_calls,
     inlining.free_functions,
+    inlining.drop_boxes,
     inlining.merge_classes,
     simplifying.rename_one,
     simplifying.rename_members,

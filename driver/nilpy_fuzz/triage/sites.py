@@ -13,7 +13,7 @@ from nilpy_fuzz.execution.naming import BUILTINS, Binding, is_dunder, is_plain, 
 from nilpy_fuzz.execution.oracle import Subject
 from nilpy_fuzz.execution.program import FUNCTIONS
 from nilpy_fuzz.triage.families import ARITHMETIC
-from nilpy_fuzz.triage.scoping import DISPLAYS, Scoping
+from nilpy_fuzz.triage.scoping import DISPLAYS, Scoping, is_literal
 from nilpy_fuzz.triage.shapes import Shape, shape_of
 
 OPERANDS = "abcd"
@@ -276,6 +276,8 @@ class _Reader:
         """A compiler sees a literal's type even where the program never gets to it."""
         if seen := self._subject.seen(value):
             return seen.types
+        if is_literal(value) and isinstance(value, ast.UnaryOp):
+            value = value.operand
         kind = value.value if isinstance(value, ast.Constant) else value
         return [type(kind).__name__.lower().removesuffix("type")] * isinstance(
             value, (ast.Constant, *DISPLAYS)

@@ -139,7 +139,7 @@ def _operand(site: Site, pattern: Pattern, letter: str) -> str:
     route = _first(site, f"{letter}.route")
     if f"{letter}.route" in keys or said == [f"{letter}.op"]:
         wanted = keys.get(f"{letter}.route")
-        if wanted and wanted.negated:
+        if wanted and wanted.negated and route.removeprefix(FRESH) not in wanted.values:
             route = route.removeprefix(FRESH)
         if route.startswith(FRESH):
             words.append(f"from a new object's {route.rpartition('-')[2]}")
