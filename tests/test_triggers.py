@@ -187,6 +187,7 @@ def test_builtins_that_are_refused_alike_as_values_are_one_finding(user):
         ("op=field-store retypes=yes", "x.p = 1.0", "x.p = 2"),
         ("op=field-store retypes=yes", "def f():\n  x.p = {}", "def f():\n  x.p = 2"),
         ("op=field-store retypes=yes", "def f():\n  x.p = -0.5", "def f():\n  x.p = -2"),
+        ("op=field-store retypes=yes", "x.p /= 2", "x.p //= 2"),
         ("op=setattr() retypes=yes", "setattr(x, 'p', 'a')", "setattr(x, 'p', 2)"),
         ("op=for was=float", "y = 0.5\nfor y in [1]: pass", "y = 0.5\nfor z in [1]: pass"),
         ("op=if a=float", "y = 1 if 0.0 else 2", "y = 0.0 if 1 else 2"),

@@ -1,5 +1,6 @@
 """A local worker: reads pickled calls, and writes back their results."""
 
+import gc
 import os
 import pickle
 import queue
@@ -23,6 +24,9 @@ def _listen(calls: queue.SimpleQueue[Any]) -> None:
 
 
 def _serve() -> None:
+    # Triage makes syntax trees by the thousand, and the default has them scanned again and again.
+    gc.freeze()
+    gc.set_threshold(20_000)
     calls: queue.SimpleQueue[Any] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(calls,)).start()
     while True:

@@ -10,6 +10,7 @@ from __future__ import annotations
 import contextlib
 import dataclasses  # noqa: F401  Loaded once here, as many programs import it.
 import fcntl
+import gc
 import glob
 import json
 import math
@@ -180,6 +181,8 @@ def _serve() -> None:
     # Spoils the reply pipe rather than raising, so that no clean-up is cut short.
     signal.signal(signal.SIGTERM, lambda *_: os.dup2(0, replies.fileno()))
     _sweep_abandoned_scratch()
+    # A collection in a child would else copy every page that it shares with this process.
+    gc.freeze()
     with tempfile.TemporaryDirectory(prefix=_SCRATCH_PREFIX) as scratch:
         own = [requests.fileno(), wake, waker, replies.fileno(), _claim(scratch)]
         version = sys.implementation.name + " " + sys.version.split()[0]

@@ -8,13 +8,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
+from nilpy_fuzz.execution.naming import is_dunder
 from nilpy_fuzz.execution.outcome import COMPILE_TIME_KINDS
 from nilpy_fuzz.ledger.finding import Finding
 from nilpy_fuzz.triage.essence import essence_of
 from nilpy_fuzz.triage.families import ARITHMETIC
 from nilpy_fuzz.triage.learn import oddities, prominence
 from nilpy_fuzz.triage.scoping import FRESH
-from nilpy_fuzz.triage.trigger import Pattern, Trigger, parse_trigger
+from nilpy_fuzz.triage.sites import with_included
+from nilpy_fuzz.triage.trigger import Condition, Pattern, Trigger, parse_trigger
 
 Clue = tuple[object, ...]
 
@@ -26,15 +28,15 @@ _COMMON_IN_A_SETTING = frozenset(
     {"bool", "int", "function", "class", "object", "literal", "local", "temporary"}
 )
 _CONVERSIONS = frozenset({"__index__", "__bool__", "__format__", "__hash__"})
-_LOOSELY_BOUND = frozenset({"and", "or", "not", "if-else", "not-in", "is", "is-not"})
+_LOOSELY_BOUND = frozenset("and or not if-else not-in is is-not".split())
+_BELOW_ARITHMETIC = _LOOSELY_BOUND | {"in", "&", "|", "^", "<<", ">>"}
+_LAZY = frozenset({"map()", "filter()", "zip()", "enumerate()", "reversed()"})
 _FORMATTERS = frozenset({"f-string-field", ".format()", "format()"})
 _SETTINGS = frozenset(parse_trigger("op=def scope!=module ; op=call a=builtin-method").patterns)
+_IN_A_BLOCK = Condition("scope", frozenset({"def"}), negated=True)
 # These only hand values on, so a fault in one shows in whatever comes after it.
 _ODD_FOR = {
-    **dict.fromkeys(
-        ("map()", "filter()", "zip()", "enumerate()", "reversed()"),
-        frozenset({"bytes", "dict", "set", "object"}),
-    ),
+    **dict.fromkeys(_LAZY, frozenset({"dict", "set", "object"})),
     "if-else": _CALLABLES,
 }
 
@@ -73,6 +75,8 @@ def _refused_operand(signs: _Signs) -> Iterator[Clue]:
     yield from ((op,) for op in made_by & {"isinstance()"})
     if made_by & _LOOSELY_BOUND:
         yield ("loosely bound",)
+    if made_by & _BELOW_ARITHMETIC:
+        yield ("below arithmetic", signs.message)
 
 
 def _new_object(signs: _Signs) -> Iterator[Clue]:
@@ -93,13 +97,16 @@ def _untyped_containers(signs: _Signs) -> Iterator[Clue]:
     """An operator on two sets, say, one of them untyped: the runtime takes it for a number."""
     heart = signs.heart
     routes = (each for each in heart.conditions if each.key.endswith(".route") and each.negated)
-    if heart.ops <= ARITHMETIC and any("local" in each.values for each in routes):
+    is_untyped = any("local" in each.values for each in routes) or "index" in signs.trigger.ops
+    if is_untyped and {op.removesuffix("=") for op in heart.ops} <= ARITHMETIC:
         yield from ((kind,) for kind in heart.asks("a") & heart.asks("b") & _CONTAINERS)
 
 
 def _setting(signs: _Signs) -> Iterator[Clue]:
     """Its operation fails on some type or route only in one setting, which is thus at fault."""
     patterns = {*signs.trigger.patterns}
+    if re.search(r"\bint\b", signs.message):
+        yield from ((setting, "taken for an int") for setting in patterns & _SETTINGS)
     for pattern in filter(prominence, patterns - _SETTINGS):
         for operand in map(pattern.asks, ("a", "b", "a.route")):
             if operand - _COMMON_IN_A_SETTING:
@@ -117,7 +124,7 @@ def _spreading(signs: _Signs) -> Iterator[Clue]:
 
 
 def _shared_variable(signs: _Signs) -> Iterator[Clue]:
-    """It rebinds a variable that two scopes share, or returns one that it has captured."""
+    """It rebinds a shared variable, or one in a top-level block; or returns a captured one."""
     returned = (each for each in signs.trigger.patterns if each.ops == {"return"})
     returns_it = any(each.asks("a.route") == {"closure"} for each in returned)
     if not signs.values("rebinds"):
@@ -126,6 +133,8 @@ def _shared_variable(signs: _Signs) -> Iterator[Clue]:
         yield ("global",)
     elif returns_it or "nonlocal" in signs.trigger.ops:
         yield ("captured",)
+    elif any(_IN_A_BLOCK in each.conditions for each in signs.trigger.patterns):
+        yield ("block",)
 
 
 def _name(signs: _Signs) -> Iterator[Clue]:
@@ -133,6 +142,13 @@ def _name(signs: _Signs) -> Iterator[Clue]:
     for pattern in signs.trigger.patterns:
         names = pattern.asks("name")
         yield from ((each,) for each in (names if "name" in pattern.ops else names & _CONVERSIONS))
+
+
+def _copied_object(signs: _Signs) -> Iterator[Clue]:
+    """An operator's special method is not asked once the object has gone through `y = x`."""
+    has_special_method = any(map(is_dunder, signs.values("name") - {"__init__"}))
+    is_copied = re.search(r"^ *[a-z]\w* = [a-z]\w*$", signs.repro, re.MULTILINE)
+    yield from [()] * bool(has_special_method and is_copied)
 
 
 def _oddity(signs: _Signs) -> Iterator[Clue]:
@@ -163,7 +179,30 @@ def _returned_operation(signs: _Signs) -> Iterator[Clue]:
             yield from ((op,) for op in pattern.asks("a.op") - ARITHMETIC - _CARRIERS)
 
 
+def _boundary(signs: _Signs) -> Iterator[Clue]:
+    """One operator, in any spelling, at one boundary of one type."""
+    heart = signs.heart
+    for op in with_included(heart.ops) & ARITHMETIC if len(heart.ops) < len(ARITHMETIC) else ():
+        for key in ("a.value", "b.value"):
+            yield from (
+                (op, key, heart.asks(key), kind) for kind in heart.asks("a") if heart.asks(key)
+            )
+
+
+def _held_method(signs: _Signs) -> Iterator[Clue]:
+    for pattern in signs.trigger.patterns:
+        if all(re.fullmatch(r"\.[a-z]\w*", op) for op in pattern.ops):
+            yield from ((kind,) for kind in pattern.asks("a") & {"str", "bytes"})
+
+
+def _overridden_property(signs: _Signs) -> Iterator[Clue]:
+    if "property" in signs.values("a.route", "decorator") and signs.values("bases") == {"1"}:
+        yield from [()] * (signs.repro.count("@property") > 1)
+
+
 def _odd_operand(signs: _Signs) -> Iterator[Clue]:
+    if signs.trigger.ops & _LAZY and re.search(r"\bb[\"']", signs.repro):
+        yield ("bytes",)
     for pattern in signs.trigger.patterns:
         for op in pattern.ops & _ODD_FOR.keys():
             for key in "ab":
@@ -215,9 +254,13 @@ _READERS: tuple[Callable[[_Signs], Iterator[Clue]], ...] = (
     _spreading,
     _shared_variable,
     _name,
+    _copied_object,
     _oddity,
     _taker,
     _returned_operation,
+    _boundary,
+    _held_method,
+    _overridden_property,
     _odd_operand,
     _number_beside_none,
     _missing_return,

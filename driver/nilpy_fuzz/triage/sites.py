@@ -9,7 +9,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
-from nilpy_fuzz.execution.naming import BUILTINS, Binding, is_dunder, is_plain, mentions, scope_of
+from nilpy_fuzz.execution.naming import (
+    BUILTINS,
+    MEMBER_ROLES,
+    Binding,
+    is_dunder,
+    is_plain,
+    mentions,
+    scope_of,
+)
 from nilpy_fuzz.execution.oracle import Subject
 from nilpy_fuzz.execution.program import FUNCTIONS
 from nilpy_fuzz.triage.families import ARITHMETIC
@@ -270,6 +278,9 @@ class _Reader:
 
     def _types_bound(self, binding: Binding) -> Iterable[str]:
         holder = self._program.parents[binding.node]
+        if binding.role in MEMBER_ROLES and isinstance(holder, ast.AugAssign):
+            gives_float = isinstance(holder.op, ast.Div) or "float" in self._types(holder.value)
+            return ["float"] * gives_float
         return self._types(holder.value) if isinstance(holder, ast.Assign) else ()
 
     def _types(self, value: ast.expr) -> Iterable[str]:
