@@ -222,6 +222,7 @@ def test_names_are_shortened_where_the_spelling_must_stay():
     [
         *("x, = [1]", "print(1,)", 'x, y = "ab"', "x.p = ()", "x = 1[0]", "math.gcd(1)"),
         "def f():\n    global x\n    x = 1",
+        "@staticmethod\ndef f():\n    pass",
         "def f(x, y=1):\n    pass\nz = f(1) and f()",
     ],
 )

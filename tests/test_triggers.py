@@ -64,6 +64,13 @@ def test_each_catalogue_entry_matches_its_own_program_in_two_spellings(oracle, e
     assert bool(entry.note.ticket) == (entry.standing == "known")
 
 
+def test_a_methods_decorator_is_unsupported_only_outside_a_class(oracle):
+    cause = catalogue.entries()["user-decorator"].cause
+    sources = "@staticmethod\ndef f(): pass", "class A:\n  @staticmethod\n  def f(): pass"
+    found = [bool(cause.matching(sites_of(oracle.observe(each)))) for each in sources]
+    assert found == [True, False]
+
+
 def test_no_catalogue_entry_matches_many_ordinary_programs(oracle):
     programs = [
         sites_of(oracle.observe(generate(Recipe(seed)).source(trace=True))) for seed in range(150)

@@ -55,6 +55,9 @@ def awkward_forms(program: Program) -> set[str]:
                 found.add("an empty tuple stored in a field")
             case ast.Global(names=names) if not _bound_at_module_level(program) >= {*names}:
                 found.add("a global that only a function binds")
+            case ast.FunctionDef(decorator_list=[_, *_]):
+                if not isinstance(program.parents[node], ast.ClassDef):
+                    found.add("a decorator outside a class")
             case ast.Call() if program.text(node).endswith(",)"):
                 found.add("a comma after the last argument")
             case ast.Call() if _lacks_arguments(node, required):
