@@ -64,10 +64,17 @@ def test_each_catalogue_entry_matches_its_own_program_in_two_spellings(oracle, e
     assert bool(entry.note.ticket) == (entry.standing == "known")
 
 
-def test_a_methods_decorator_is_unsupported_only_outside_a_class(oracle):
-    cause = catalogue.entries()["user-decorator"].cause
-    sources = "@staticmethod\ndef f(): pass", "class A:\n  @staticmethod\n  def f(): pass"
-    found = [bool(cause.matching(sites_of(oracle.observe(each)))) for each in sources]
+@pytest.mark.parametrize(
+    ("name", "limited", "free"),
+    [
+        ("user-decorator", "@staticmethod\ndef f(): 1", "class A:\n  @staticmethod\n  def f(): 1"),
+        ("int-wraps-at-64-bits", f"class A:\n  p = {2**64}", f"p = {2**64}"),
+        ("int-widens-to-float", "x = 0.5\nx, y = 1, 2", "x = 'a'\nx, y = 1, 2"),
+    ],
+)
+def test_a_documented_limit_is_known_only_where_it_holds(oracle, name, limited, free):
+    cause = catalogue.entries()[name].cause
+    found = [bool(cause.matching(sites_of(oracle.observe(each)))) for each in (limited, free)]
     assert found == [True, False]
 
 
