@@ -65,8 +65,8 @@ class _Signs:
 
 
 def _refused_builtin(signs: _Signs) -> Iterator[Clue]:
-    named = {f"{word}()" for word in re.findall(r"\w+", signs.message)}
     if signs.kind == "reject":
+        named = {f"{word}()" for word in re.findall(r"\w+", signs.message)}
         yield from ((signs.message, op) for op in named & signs.trigger.ops)
 
 
@@ -90,7 +90,8 @@ def _new_object(signs: _Signs) -> Iterator[Clue]:
                 is_new = "field" not in routes.values and any(
                     each.startswith(FRESH) for each in routes.values
                 )
-            yield from [("return" in signs.trigger.ops,)] * is_new
+            if is_new:
+                yield ("return" in signs.trigger.ops,)
 
 
 def _untyped_containers(signs: _Signs) -> Iterator[Clue]:
@@ -128,7 +129,8 @@ def _shared_variable(signs: _Signs) -> Iterator[Clue]:
     returned = (each for each in signs.trigger.patterns if each.ops == {"return"})
     returns_it = any(each.asks("a.route") == {"closure"} for each in returned)
     if not signs.values("rebinds"):
-        yield from [("returned",)] * returns_it
+        if returns_it:
+            yield ("returned",)
     elif "global" in signs.trigger.ops:
         yield ("global",)
     elif returns_it or "nonlocal" in signs.trigger.ops:
@@ -148,7 +150,8 @@ def _copied_object(signs: _Signs) -> Iterator[Clue]:
     """An operator's special method is not asked once the object has gone through `y = x`."""
     has_special_method = any(map(is_dunder, signs.values("name") - {"__init__"}))
     is_copied = re.search(r"^ *[a-z]\w* = [a-z]\w*$", signs.repro, re.MULTILINE)
-    yield from [()] * bool(has_special_method and is_copied)
+    if has_special_method and is_copied:
+        yield ()
 
 
 def _oddity(signs: _Signs) -> Iterator[Clue]:
@@ -182,11 +185,12 @@ def _returned_operation(signs: _Signs) -> Iterator[Clue]:
 def _boundary(signs: _Signs) -> Iterator[Clue]:
     """One operator, in any spelling, at one boundary of one type."""
     heart = signs.heart
-    for op in with_included(heart.ops) & ARITHMETIC if len(heart.ops) < len(ARITHMETIC) else ():
-        for key in ("a.value", "b.value"):
-            yield from (
-                (op, key, heart.asks(key), kind) for kind in heart.asks("a") if heart.asks(key)
-            )
+    if len(heart.ops) >= len(ARITHMETIC):
+        return
+    ops = with_included(heart.ops) & ARITHMETIC
+    for key in ("a.value", "b.value"):
+        if boundary := heart.asks(key):
+            yield from ((op, key, boundary, kind) for op in ops for kind in heart.asks("a"))
 
 
 def _held_method(signs: _Signs) -> Iterator[Clue]:
@@ -196,8 +200,9 @@ def _held_method(signs: _Signs) -> Iterator[Clue]:
 
 
 def _overridden_property(signs: _Signs) -> Iterator[Clue]:
-    if "property" in signs.values("a.route", "decorator") and signs.values("bases") == {"1"}:
-        yield from [()] * (signs.repro.count("@property") > 1)
+    needs_property = "property" in signs.values("a.route", "decorator")
+    if needs_property and signs.values("bases") == {"1"} and signs.repro.count("@property") > 1:
+        yield ()
 
 
 def _odd_operand(signs: _Signs) -> Iterator[Clue]:
