@@ -82,6 +82,7 @@ def test_pxx_knows_its_own_tickets_in_another_spelling(user):
         "division-return": "def mean(a, b):\n    return (a + b) / 2\n"
         "total = mean(3, 4)\nprint([total])\n",
         "annotation-converts": "def area(side: float):\n    print(side)\narea(3)\n",
+        "eager-generator-expression": "x = [1]\ny = (i for i in x)\nx.append(2)\nprint(list(y))\n",
     }
     results = user(
         "check", *(user.write(f"{name}.py", text) for name, text in sources.items()), "--json"

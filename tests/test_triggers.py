@@ -2,12 +2,14 @@ import pytest
 
 from nilpy_fuzz.triage import catalogue
 from nilpy_fuzz.triage.causes import Cause, without
+from nilpy_fuzz.triage.laziness import needs_laziness
 from nilpy_fuzz.triage.learn import Witness, learn
 from nilpy_fuzz.triage.polish import respell
 from nilpy_fuzz.triage.sites import sites_of
 from nilpy_fuzz.triage.trigger import parse_trigger
 from nilpy_smith import Recipe, generate
 
+FIELD = "from dataclasses import dataclass\n@dataclass\nclass A:\n    p: int\n"
 SETTINGS = [
     "print({})\n",
     "def f():\n    value = {}\n    return value\nprint([f()])\n",
@@ -70,12 +72,47 @@ def test_each_catalogue_entry_matches_its_own_program_in_two_spellings(oracle, e
         ("user-decorator", "@staticmethod\ndef f(): 1", "class A:\n  @staticmethod\n  def f(): 1"),
         ("int-wraps-at-64-bits", f"class A:\n  p = {2**64}", f"p = {2**64}"),
         ("int-widens-to-float", "x = 0.5\nx, y = 1, 2", "x = 'a'\nx, y = 1, 2"),
+        ("int-wraps-at-64-bits", FIELD + f"A({2**63})", FIELD + f"A({2**63 - 1})"),
+        ("annotation-converts", FIELD + "A(True)", FIELD + "A(1)"),
+        ("annotation-converts", FIELD + "A(p=0.5)", FIELD + "A(p=1)"),
+        ("annotation-converts", FIELD + "A(1).p = 0.5", FIELD + "A(1).p = 2"),
+        ("annotation-converts", "x: int = 1\nx /= 2\nprint(x)", "x: int = 1\nx //= 2\nprint(x)"),
+        ("annotation-converts", "def f() -> int: pass\nf()", "def f() -> int: return 1\nf()"),
+        (
+            "annotation-converts",
+            "def f(x: int):\n  x, y = 'ab'\n  x\nf(1)",
+            "def f(x: int): x\nx = 'a'\nx",
+        ),
+        ("absent-codec", "'a'.encode('CP1252')", "'a'.encode('Latin_1')"),
+        ("patched-class", "class A: pass\nA.p = 1", "class A:\n  p = 0\nA.p = 1"),
+        (
+            "patched-class",
+            "class A: pass\nsetattr(A, 'p', 1)",
+            "class A: pass\nsetattr(A(), 'p', 1)",
+        ),
+        ("undeclared-method", "try: [].upper()\nexcept Exception: pass", "'a'.upper()"),
+        ("undeclared-method", "if 0: ''[0].roll()", "import math\nif 0: math.cbrt(1)"),
+        ("set-order", "x, y = {2, 1}", "x, y = [2, 1]"),
+        ("set-order", "max({2, 1}, key=bool)", "max({2, 1})"),
     ],
 )
 def test_a_documented_limit_is_known_only_where_it_holds(oracle, name, limited, free):
     cause = catalogue.entries()[name].cause
     found = [bool(cause.matching(sites_of(oracle.observe(each)))) for each in (limited, free)]
     assert found == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("source", "is_needed"),
+    [
+        ("x = [1]\ny = (i for i in x)\nx.append(2)\nprint(list(y))", True),
+        ("print(any(1 // i for i in [1, 0]))", True),
+        ("x = (i for i in [1] if print(i))", True),
+        ("x = (i for i in [1, 2])\nprint(next(x), sum(i for i in (j for j in x)))", False),
+    ],
+)
+def test_a_generator_expression_is_blamed_only_if_eagerness_would_show(oracle, source, is_needed):
+    assert needs_laziness(oracle, oracle.observe(source)) == is_needed
 
 
 def test_no_catalogue_entry_matches_many_ordinary_programs(oracle):
@@ -118,6 +155,14 @@ def test_one_cause_in_three_settings_is_one_finding(user):
     assert [len(set(ids[at : at + 3])) for at in (0, 3, 6)] == [1, 1, 1]
     assert sorted(each["verdict"] for each in done.json) == ["known"] * 6 + ["new"] * 3
     assert [each["hits"] for each in user.findings()] == [3, 3, 3]
+
+
+def test_the_list_that_ends_a_check_counts_every_file_that_hit(user):
+    files = [user.write(f"{each}.py", f"print(-{each} // 2)\n") for each in (7, 9)]
+    done = user.plant("truncating_division")("check", *files, "--pack", 200)
+    [finding] = user.findings()
+    assert finding["hits"] == 2
+    assert done.out.endswith(user("list").out)
 
 
 def test_a_second_bug_behind_a_known_one_is_filed(user):
@@ -205,6 +250,7 @@ def test_builtins_that_are_refused_alike_as_values_are_one_finding(user):
         ("op=setattr() retypes=yes", "setattr(x, 'p', 'a')", "setattr(x, 'p', 2)"),
         ("op=for was=float", "y = 0.5\nfor y in [1]: pass", "y = 0.5\nfor z in [1]: pass"),
         ("op=if a=float", "y = 1 if 0.0 else 2", "y = 0.0 if 1 else 2"),
+        ("op=if a=float", "y = 0.0 or 2", "y = 1 or 0.0"),
         ("op=assign misfit=yes", "try:\n  y, *z = ()\nexcept ValueError:\n  pass", "y, *z = [1]"),
         ("op=.extend() a=list", "y = []\ny += [1]", "y = 1\ny += 1"),
         ("op=* a=bytes either.route=element", "y = [b'a'][0]\ny *= 2", "y = b'a'\ny *= 2"),

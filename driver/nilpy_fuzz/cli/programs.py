@@ -77,7 +77,7 @@ def check_files(common: Common, files: Sequence[Path], ignores: str = "") -> int
             line(f"{name}: {verdict.verdict}{f' ({detail})' if detail else ''}")
         if desk.new:
             line("")
-            list_findings(desk.new)
+            list_findings([desk.records[each.id] for each in desk.new])
     if session.is_interrupted:
         return INTERRUPTED
     if desk.new:

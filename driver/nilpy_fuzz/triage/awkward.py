@@ -4,6 +4,7 @@ import ast
 
 from nilpy_fuzz.execution.naming import bindings, scope_of
 from nilpy_fuzz.execution.program import Program
+from nilpy_fuzz.triage.shapes import has_star
 
 
 def _root(node: ast.expr) -> ast.expr:
@@ -18,7 +19,7 @@ def _bound_at_module_level(program: Program) -> set[str]:
 
 def _lacks_arguments(call: ast.Call, required: dict[str, int]) -> bool:
     """Whether too few are given. For a def, only a call that is never reached can do that."""
-    if any(isinstance(each, ast.Starred) for each in call.args) or call.keywords:
+    if has_star(call.args) or call.keywords:
         return False
     match call.func:
         case ast.Name(id=name):

@@ -111,6 +111,13 @@ def delete_items(subject: Subject) -> Iterator[Edit]:
     """An element, argument, parameter, base, target, operand or import."""
     program = subject.program
     for node in program.nodes:
+        # Where a call is never reached, CPython would not mind that it lacks an argument.
+        if (
+            isinstance(node, ast.Call)
+            and not is_call_of(node, "print")
+            and not subject.seen(node.func)
+        ):
+            continue
         for items in _lists(node):
             if isinstance(node, ast.ClassDef) and len(items) == 1:
                 start = program.source.rindex("(", 0, program.start(items[0][0]))

@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from nilpy_fuzz.execution.lab import Lab, OutOfTime
 from nilpy_fuzz.execution.oracle import Subject
-from nilpy_fuzz.execution.outcome import Divergence, Outcome, compare
+from nilpy_fuzz.execution.outcome import COMPILE_TIME_KINDS, Divergence, Outcome, compare
 from nilpy_fuzz.execution.trials import Settle, try_all
 from nilpy_fuzz.triage.case import digest
 from nilpy_fuzz.triage.causes import Cause, explanations
+from nilpy_fuzz.triage.laziness import EAGER_CAUSE, needs_laziness
 
 
 class Judge:
@@ -44,7 +46,13 @@ class Judge:
         among: Sequence[Cause] | None = None,
     ) -> Cause | None:
         causes = self.causes if among is None else among
-        for cause in explanations(causes, subject, divergence, is_minimal=is_minimal):
+        eager = (
+            cause
+            for cause in causes
+            if is_minimal and cause.id == EAGER_CAUSE and divergence.kind not in COMPILE_TIME_KINDS
+            if needs_laziness(self.oracle, subject)
+        )
+        for cause in chain(explanations(causes, subject, divergence, is_minimal=is_minimal), eager):
             if cause.is_untried:
                 self.try_witnesses([cause])
             if cause in self.causes:

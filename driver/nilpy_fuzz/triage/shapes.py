@@ -4,6 +4,7 @@ A mark is something optional that the node has, such as a keyword argument or an
 """
 
 import ast
+import encodings
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -62,7 +63,7 @@ def _annotates(node: ast.AST, program: Program) -> bool:
     )
 
 
-def _has_star(nodes: Sequence[ast.AST]) -> bool:
+def has_star(nodes: Sequence[ast.AST]) -> bool:
     return any(isinstance(node, ast.Starred) for node in nodes)
 
 
@@ -95,13 +96,19 @@ def _decorators(node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) -> 
     return [name if name in builtin else "user" for name in names]
 
 
+def _codec(name: ast.expr) -> str | None:
+    """CPython's own spelling of a codec that is named by a literal."""
+    found = encodings.search_function(str(getattr(name, "value", "")).lower())
+    return found.name if found else None
+
+
 def _call(node: ast.Call, scoping: Scoping) -> Shape:
     func = node.func
     values = [each.value if isinstance(each, ast.Starred) else each for each in node.args]
     values += [keyword.value for keyword in node.keywords]
     names = [keyword.arg for keyword in node.keywords if keyword.arg]
     marks: dict[str, object] = {
-        "star": _has_star(node.args),
+        "star": has_star(node.args),
         "double-star": len(names) < len(node.keywords),
         "keywords": names,
     }
@@ -111,6 +118,8 @@ def _call(node: ast.Call, scoping: Scoping) -> Shape:
     if isinstance(func, ast.Attribute) and (
         func.attr not in scoping.members or is_dunder(func.attr)
     ):
+        if func.attr in ("encode", "decode") and values:
+            marks["codec"] = _codec(values[0])
         return Shape(f".{func.attr}()", [func.value, *values], marks)
     marks["keywords"] = bool(names)
     marks["mixed"] = bool(marks["star"] or marks["double-star"]) and len(values) > 1
@@ -203,7 +212,7 @@ def _expression(node: ast.expr, program: Program, scoping: Scoping) -> Shape | N
             # `x, y = 1, 2` is the usual spelling, and its effect shows in the route `unpacked`.
             bare &= not isinstance(getattr(program.parents[node], "targets", [None])[0], ast.Tuple)
             marks: dict[str, object] = {
-                "star": _has_star(items),
+                "star": has_star(items),
                 "bare": bare and isinstance(getattr(node, "ctx", None), ast.Load),
             }
             spread = [item.value for item in items if isinstance(item, ast.Starred)]
@@ -241,7 +250,7 @@ def _statement(node: ast.stmt, program: Program) -> Shape | None:
             parts = [part for target in targets for part in getattr(target, "elts", ())]
             marks: dict[str, object] = {
                 "chained": len(targets) > 1,
-                "star": _has_star(parts),
+                "star": has_star(parts),
                 "into": [
                     _target(each)
                     for each in parts
