@@ -208,10 +208,28 @@ NOT_NONE = {"expected": "None\n", "actual": "0\n"}
     [
         (TWICE, "op=.items() a.op=call", "op=for ; op=.items() a.op=call", "op=len() a.op=call"),
         (COMPLAINS, "op=<,== a=int", "op=!=,== chained=yes", "op=+ a=int"),
-        (NOT_NONE, "op=def ends=pass", "op=def ends=expr", "op=def scope=method"),
+        (NOT_NONE, "op=def ends=pass", "op=def ; op=if", "op=def ; op=return"),
+        (
+            {"repro": "def f(): 1\nx, y = f, 1"},
+            "op=callable() a=function",
+            "op=call a=function",
+            "op=assign rebinds=variable",
+        ),
+        (
+            {},
+            "op=return a.route=closure",
+            "op=return a.route=global ; op=def scope!=module",
+            "op=return a.route=global ; op=def",
+        ),
+        (
+            {},
+            "op=assign a=int shadows=variable ; op=return",
+            "op=assign a=str shadows=variable ; op=return",
+            "op=assign a=int shadows=def ; op=return",
+        ),
         ({"repro": "é"}, "op=f-string-field spec=.9", "op=.format() a=str", "op=.upper() a=str"),
         (
-            {"repro": "A().p.split()"},
+            {"repro": "class A: pass\nA().p.split()"},
             "op=.split() a.route!=field,literal",
             "op=index a.route=fresh-field",
             "op=.split() a.route!=field,fresh-field",
@@ -234,7 +252,7 @@ NOT_NONE = {"expected": "None\n", "actual": "0\n"}
         ),
         ({}, "op=.upper a=str", "op=for ; op=.split,.strip a=str", "op=.upper() a=str"),
         (
-            {"repro": "@property @property"},
+            {"repro": "@property\ndef m(): 1\n" * 2},
             "op=def decorator=property ; op=class bases=1",
             "op=return a.route=property ; op=class bases=1",
             "op=return a.route=property ; op=class",
@@ -290,6 +308,30 @@ def test_a_clue_joins_one_cause_and_keeps_out_its_neighbour(evidence, ours, same
     stored = replace(read_finding(FORMAT_1 / "pxx" / DIVISION / "finding.json"), **evidence)
     first, *rest = (clues(replace(stored, trigger=each)) for each in (ours, same, other))
     assert [bool(first & each) for each in rest] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("setting", "is_one"),
+    [("class A:\n  p = 1\ndef f():\n  return A.p {}\nf()\n", True), ("print(2 {})\n", False)],
+)
+def test_long_repros_that_differ_only_in_values_and_arithmetic_are_one_cause(setting, is_one):
+    stored = replace(read_finding(FORMAT_1 / "pxx" / DIVISION / "finding.json"), trigger="op=def")
+    first, *rest = (
+        clues(replace(stored, repro=setting.format(each))) for each in ("+ 1", "* -0.5", "< 1")
+    )
+    assert [bool(first & each) for each in rest] == [is_one, False]
+
+
+def test_a_reserved_name_is_one_cause_whether_it_is_refused_or_misread():
+    stored = read_finding(FORMAT_1 / "pxx" / DIVISION / "finding.json")
+    misread = replace(stored, trigger="op=name name=create")
+    assert clues(misread) & clues(replace(misread, kind="reject", message="unexpected token"))
+
+
+@pytest.mark.parametrize(("actual", "is_one"), [("-3\n", True), ("True\n", False)])
+def test_the_same_wrong_output_is_evidence_unless_it_is_a_truth_value(actual, is_one):
+    stored = replace(read_finding(FORMAT_1 / "pxx" / DIVISION / "finding.json"), actual=actual)
+    assert _fail_alike(stored, stored) == is_one
 
 
 def test_a_repro_that_needs_two_bugs_does_not_make_them_one(oracle):
