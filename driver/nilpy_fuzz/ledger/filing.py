@@ -27,7 +27,7 @@ def make_finding(closed: Closed, repro: Subject, setup: Setup) -> Finding:
         id=name,
         target=setup.name,
         kind=case.divergence.kind,
-        title=title(trigger, sites_of(repro), case.divergence),
+        title=title(trigger, sites_of(repro), case.divergence, closed.expected, closed.actual),
         message=case.divergence.message,
         repro=case.source,
         expected=closed.expected,

@@ -94,13 +94,13 @@ _VALUED_MARKS = {
     "rebinds": "that rebinds a {}",
     "shadows": "that shadows a {}",
     "decorator": "with `@{}`",
-    "spec": "with `:{}`",
     "conversion": "with `!{}`",
     "spelling": "spelt with {}",
     "filters": "with {} `if`",
     "annotation": "annotated `{}`",
 }
 _TOLD_ROUTES = "call field property conditional closure typed-parameter typed-call".split()
+_MAKERS = ("call", "untyped-call", "field", FRESH + "field", "property")
 _SETTINGS = {
     "module": "at module level",
     "block": "in a module-level block",
@@ -119,6 +119,10 @@ def _unpacks(site: Site) -> bool:
     return site.op == "assign" and "tuple" in site.facts.get("target", ())
 
 
+def _unpacks_a_function(site: Site) -> bool:
+    return _unpacks(site) and "function" in site.facts.get("a.holds", ())
+
+
 def _noun(op: str) -> str:
     return _NOUNS.get(op, f"`{op.replace('not-', 'not ').replace('is-', 'is ')}`")
 
@@ -126,7 +130,9 @@ def _noun(op: str) -> str:
 def _operand(site: Site, pattern: Pattern, letter: str) -> str:
     keys = {each.key: each for each in pattern.conditions}
     said = [key for key in keys if key.partition(".")[0] == letter]
-    is_link = said == [f"{letter}.op"] and site.op != "return"
+    route = _first(site, f"{letter}.route")
+    names_its_maker = f"{letter}.op" in keys and letter in site.facts and route in _MAKERS
+    is_link = said == [f"{letter}.op"] and site.op != "return" and not names_its_maker
     if not said or is_link or site.op == "literal" or _first(site, letter) == "module":
         return ""
     words = [_first(site, letter).replace("none", "None").replace("-", " ") or "a value"]
@@ -136,8 +142,7 @@ def _operand(site: Site, pattern: Pattern, letter: str) -> str:
     if value and not value.negated and "plain" not in value.values:
         boundary = min(value.values & {*site.facts.get(f"{letter}.value", ())}, default="")
         words.insert(0, boundary.replace("single", "length-1"))
-    route = _first(site, f"{letter}.route")
-    if f"{letter}.route" in keys or said == [f"{letter}.op"]:
+    if f"{letter}.route" in keys or said == [f"{letter}.op"] or names_its_maker:
         wanted = keys.get(f"{letter}.route")
         if wanted and wanted.negated and route.removeprefix(FRESH) not in wanted.values:
             route = route.removeprefix(FRESH)
@@ -160,6 +165,8 @@ def _phrase(site: Site, pattern: Pattern) -> str:
         return "a nested def"
     elif site.op == "class" and _first(site, "a") == "class" and not _first(site, "decorator"):
         return "a subclass"
+    elif _unpacks_a_function(site):
+        return "unpacking a function from a tuple"
     elif name and site.op == "def":
         words = [f"`{name}`"]
     elif _first(site, "a") == "module" and isinstance(site.operands[0], ast.Name):
@@ -184,6 +191,8 @@ def _phrase(site: Site, pattern: Pattern) -> str:
         operands := [text for letter in "abc" if (text := _operand(site, pattern, letter))]
     ):
         preposition = "a" if _unpacks(site) else _PREPOSITIONS.get(site.op, "on")
+        if site.op == "call" and _operand(site, pattern, "a") and len(operands) > 1:
+            operands[:2] = [" given ".join(operands[:2])]
         words.append(f"{preposition} {' and '.join(operands)}".strip())
     conditions = {each.key: each for each in pattern.conditions if each.key in site.facts}
     for key in conditions:
@@ -193,6 +202,8 @@ def _phrase(site: Site, pattern: Pattern) -> str:
             words.append(f"with one {min(conditions[key].values)}")
         elif key == "either.route":
             words.append("with one untyped" * (_first(site, key) in UNTYPED_ROUTES))
+        elif key == "spec" and (spec := getattr(site.node, "format_spec", None)):
+            words.append(f"with `:{_clip(ast.unparse(spec)[2:-1], 24)}`")
         elif key == "target" and _first(site, key) == "name":
             continue
         elif key == "scope":
@@ -207,9 +218,13 @@ def _clip(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 3] + "..."
 
 
-def _symptom(divergence: Divergence) -> str:
+def _symptom(divergence: Divergence, wanted: list[str], got: list[str]) -> str:
     message = _clip(divergence.message.removeprefix("Nil Python: "), 60)
     if divergence.kind == "wrong-output":
+        if wanted != got and sorted(wanted) == sorted(got):
+            return "prints its lines in the wrong order"
+        if len(got) > len(wanted) and {*got} == {*wanted}:
+            return "prints a line more than once"
         if not divergence.expected:
             return f"prints an extra {_clip(divergence.actual, 24) or 'line'}"
         actual, expected = (
@@ -233,6 +248,9 @@ def _leading(trigger: Trigger, sites: Sites) -> Iterable[tuple[Site, Pattern]]:
         (site, pattern) for pattern in trigger.patterns for site in [*pattern.find(sites)][-1:]
     ]
     telling = [pair for pair in found if prominence(pair[1]) or _unpacks(pair[0])]
+    if any(_unpacks_a_function(site) for site, _ in telling):
+        # What the function does is only how the repro shows that it was called.
+        telling = [pair for pair in telling if pair[0].op != "def" or pair[0].marks]
     if telling and all(site.op == "except" for site, _ in telling):
         telling[:0] = [pair for pair in found if pair[0].op == "raise"]
     if telling and oddities(telling[0][1]):
@@ -247,13 +265,20 @@ def _leading(trigger: Trigger, sites: Sites) -> Iterable[tuple[Site, Pattern]]:
             pair[0].op in ("return", "call") and not pair[0].marks and not _is_linked(pair[1])
         )
     )
+    # Where a value is taken says more than what went into making it.
+    telling[1:] = sorted(
+        telling[1:], key=lambda pair: not (pair[0].op == "if" and _is_linked(pair[1]))
+    )
     return (telling or sorted(found, key=lambda pair: not pair[1].conditions))[:2]
 
 
-def title(trigger: Trigger, sites: Sites, divergence: Divergence) -> str:
+def title(
+    trigger: Trigger, sites: Sites, divergence: Divergence, expected: str, actual: str
+) -> str:
+    symptom = _symptom(divergence, expected.splitlines(), actual.splitlines())
     phrases = dict.fromkeys(_phrase(*pair) for pair in _leading(trigger, sites))
     text = re.sub(r"\ba (?=[aeio]|un)", "an ", ", with ".join(phrases) or "a program")
-    return f"{text[0].upper()}{text[1:]}{',' * (len(phrases) > 1)} {_symptom(divergence)}"
+    return f"{text[0].upper()}{text[1:]}{',' * (len(phrases) > 1)} {symptom}"
 
 
 def make_id(trigger: Trigger, sites: Sites, divergence: Divergence, repro: str) -> str:
