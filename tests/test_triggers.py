@@ -92,6 +92,7 @@ def test_each_catalogue_entry_matches_its_own_program_in_two_spellings(oracle, e
         ),
         ("undeclared-method", "try: [].upper()\nexcept Exception: pass", "'a'.upper()"),
         ("undeclared-method", "if 0: ''[0].roll()", "import math\nif 0: math.cbrt(1)"),
+        ("mutable-tuple", "try: ().extend(())\nexcept Exception: pass", "x = ()\nx += (1,)"),
         ("set-order", "x, y = {2, 1}", "x, y = [2, 1]"),
         ("set-order", "max({2, 1}, key=bool)", "max({2, 1})"),
     ],
