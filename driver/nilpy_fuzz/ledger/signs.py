@@ -9,6 +9,8 @@ from nilpy_fuzz.triage.essence import essence_of
 from nilpy_fuzz.triage.scoping import is_literal
 from nilpy_fuzz.triage.trigger import Pattern, Trigger, parse_trigger
 
+Clue = tuple[object, ...]
+
 
 def _skeleton(node: object) -> object:
     if isinstance(node, list):

@@ -4,7 +4,7 @@ import ast
 
 from nilpy_fuzz.execution.naming import bindings, scope_of
 from nilpy_fuzz.execution.program import Program
-from nilpy_fuzz.triage.shapes import has_star
+from nilpy_fuzz.triage.marks import has_star
 
 
 def _root(node: ast.expr) -> ast.expr:

@@ -4,7 +4,6 @@ A mark is something optional that the node has, such as a keyword argument or an
 """
 
 import ast
-import encodings
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -12,6 +11,17 @@ from dataclasses import dataclass, field
 from nilpy_fuzz.execution.naming import BUILTIN_MEMBERS, BUILTINS, is_dunder, mentions
 from nilpy_fuzz.execution.program import FUNCTIONS, Program, is_call_of
 from nilpy_fuzz.triage.families import BINARY, COMPARISONS
+from nilpy_fuzz.triage.marks import (
+    as_one_word,
+    changes_its_sequence,
+    codec_named,
+    decorators,
+    has_star,
+    is_bracketed,
+    reads_a_later_value,
+    signature_marks,
+    target_kind,
+)
 from nilpy_fuzz.triage.scoping import Scoping, is_literal
 
 # An exception class shows in the mark `catches` instead.
@@ -20,7 +30,6 @@ _BUILTIN_VALUES = frozenset(
 )
 _UNARY = {ast.USub: "neg", ast.UAdd: "pos", ast.Invert: "invert", ast.Not: "not"}
 _ACCESS = {ast.Load: "", ast.Store: "-store", ast.Del: "-delete"}
-_TARGETS = {ast.Name: "name", ast.Attribute: "field", ast.Tuple: "tuple", ast.List: "list"}
 _COMPREHENSIONS = {
     ast.ListComp: "list-comprehension",
     ast.SetComp: "set-comprehension",
@@ -46,60 +55,11 @@ class Shape:
     """A false value is no mark; True is `yes`."""
 
 
-def _words(text: str) -> str:
-    return re.sub(r"[\s,]+", "_", text)
-
-
-def _target(node: ast.expr) -> str:
-    if isinstance(node, ast.Subscript):
-        return "slice" if isinstance(node.slice, ast.Slice) else "element"
-    return _TARGETS.get(type(node), "other")
-
-
 def _annotates(node: ast.AST, program: Program) -> bool:
     holder = program.parents[node]
     return node in getattr(holder, "decorator_list", ()) or any(
         getattr(holder, field, None) is node for field in ("annotation", "returns")
     )
-
-
-def has_star(nodes: Sequence[ast.AST]) -> bool:
-    return any(isinstance(node, ast.Starred) for node in nodes)
-
-
-def _is_bracketed(node: ast.Tuple | ast.List, program: Program) -> bool:
-    opens_early = not node.elts or program.start(node) < program.start(node.elts[0])
-    return opens_early and program.text(node).endswith((")", "]"))
-
-
-def _signature_marks(arguments: ast.arguments) -> dict[str, object]:
-    kinds = [
-        "constant" if isinstance(each, ast.Constant) else type(each).__name__.lower()
-        for each in arguments.defaults
-    ]
-    inside = (node for each in arguments.defaults for node in ast.walk(each))
-    constants = [node.value for node in inside if isinstance(node, ast.Constant)]
-    return {
-        "defaults": kinds,
-        "wide-default": any(type(each) is int and each >= 2**31 for each in constants),
-        "varargs": bool(arguments.vararg),
-        "kwargs": bool(arguments.kwarg),
-        "keyword-only": bool(arguments.kwonlyargs),
-        "positional-only": bool(arguments.posonlyargs),
-    }
-
-
-def _decorators(node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) -> list[str]:
-    builtin = ("property", "setter", "staticmethod", "classmethod", "dataclass", "overload")
-    called = [each.func if isinstance(each, ast.Call) else each for each in node.decorator_list]
-    names = [getattr(each, "id", None) or getattr(each, "attr", "") for each in called]
-    return [name if name in builtin else "user" for name in names]
-
-
-def _codec(name: ast.expr) -> str | None:
-    """CPython's own spelling of a codec that is named by a literal."""
-    found = encodings.search_function(str(getattr(name, "value", "")).lower())
-    return found.name if found else None
 
 
 def _call(node: ast.Call, scoping: Scoping) -> Shape:
@@ -119,7 +79,7 @@ def _call(node: ast.Call, scoping: Scoping) -> Shape:
         func.attr not in scoping.members or is_dunder(func.attr)
     ):
         if func.attr in ("encode", "decode") and values:
-            marks["codec"] = _codec(values[0])
+            marks["codec"] = codec_named(values[0])
         return Shape(f".{func.attr}()", [func.value, *values], marks)
     marks["keywords"] = bool(names)
     marks["mixed"] = bool(marks["star"] or marks["double-star"]) and len(values) > 1
@@ -140,34 +100,6 @@ def _name(node: ast.Name, program: Program, scoping: Scoping) -> Shape | None:
     is_value = node.id in _BUILTIN_VALUES and not _annotates(node, program)
     is_value &= not is_call_of(parent, "isinstance")
     return Shape("builtin", (), {"name": node.id}) if is_value else None
-
-
-def _changes_its_sequence(loop: ast.For) -> bool:
-    match loop.iter:
-        case ast.Name(id=sequence) | ast.Subscript(value=ast.List(elts=[ast.Name(id=sequence)])):
-            pass
-        case _:
-            return False
-    for node in (each for statement in loop.body for each in ast.walk(statement)):
-        match node:
-            case (
-                ast.Attribute(ast.Name(id=name), "append" | "extend" | "insert" | "pop" | "remove")
-                | ast.Subscript(ast.Name(id=name), _, ast.Del())
-                | ast.AugAssign(ast.Name(id=name))
-            ) if name == sequence:
-                return True
-    return False
-
-
-def _reads_a_later_value(node: ast.Lambda, program: Program, scoping: Scoping) -> bool:
-    """Whether a local variable that it captures is bound anew once the lambda has been made."""
-    names = (each for each in ast.walk(node.body) if isinstance(each, ast.Name))
-    return any(
-        binding.role == "loop-variable" or program.start(binding.node) > program.start(node)
-        for name in names
-        for binding in scoping.lookup(name.id, name)
-        if binding.scope not in (node, program.tree) and node not in program.ancestors(binding.node)
-    )
 
 
 def _expression(node: ast.expr, program: Program, scoping: Scoping) -> Shape | None:
@@ -208,7 +140,7 @@ def _expression(node: ast.expr, program: Program, scoping: Scoping) -> Shape | N
             op = "field" if node.attr in scoping.members else f".{node.attr}"
             return Shape(op + _ACCESS[type(node.ctx)], [node.value])
         case ast.List(elts=items) | ast.Tuple(elts=items) | ast.Set(elts=items):
-            bare = isinstance(node, ast.Tuple) and not _is_bracketed(node, program)
+            bare = isinstance(node, ast.Tuple) and not is_bracketed(node, program)
             # `x, y = 1, 2` is the usual spelling, and its effect shows in the route `unpacked`.
             bare &= not isinstance(getattr(program.parents[node], "targets", [None])[0], ast.Tuple)
             marks: dict[str, object] = {
@@ -225,8 +157,8 @@ def _expression(node: ast.expr, program: Program, scoping: Scoping) -> Shape | N
             marks = {"filters": len(first.ifs), "nested": len(node.generators) > 1}
             return Shape(_COMPREHENSIONS[type(node)], [first.iter, element], marks)
         case ast.Lambda():
-            marks = _signature_marks(node.args) | {
-                "stale": _reads_a_later_value(node, program, scoping)
+            marks = signature_marks(node.args) | {
+                "stale": reads_a_later_value(node, program, scoping)
             }
             return Shape("lambda", [node.body], marks)
         case ast.JoinedStr():
@@ -236,7 +168,7 @@ def _expression(node: ast.expr, program: Program, scoping: Scoping) -> Shape | N
             return Shape("f-string", (), {"triple-quoted": bool(triple)})
         case ast.FormattedValue(format_spec=spec):
             conversion = node.conversion > 0 and chr(node.conversion)
-            text = _words(re.sub(r"\d+", "9", ast.unparse(spec)[2:-1])) if spec else ""
+            text = as_one_word(re.sub(r"\d+", "9", ast.unparse(spec)[2:-1])) if spec else ""
             marks = {"conversion": conversion, "spec": text}
             return Shape("f-string-field", [node.value], marks)
     return Shape(type(node).__name__.lower(), [getattr(node, "value", None)])
@@ -252,28 +184,28 @@ def _statement(node: ast.stmt, program: Program) -> Shape | None:
                 "chained": len(targets) > 1,
                 "star": has_star(parts),
                 "into": [
-                    _target(each)
+                    target_kind(each)
                     for each in parts
                     if isinstance(each, ast.Attribute | ast.Subscript)
                 ],
                 "bracketed": any(
-                    isinstance(each, ast.Tuple | ast.List) and _is_bracketed(each, program)
+                    isinstance(each, ast.Tuple | ast.List) and is_bracketed(each, program)
                     for each in (*targets, *parts)
                 )
                 or (isinstance(targets[0], ast.Name) and program.text(node).startswith("(")),
-                "target": [_target(each) for each in targets if not isinstance(each, ast.Name)],
+                "target": [target_kind(each) for each in targets if not isinstance(each, ast.Name)],
             }
             return Shape("assign", [node.value], marks)
         case ast.AnnAssign():
             return Shape(
-                "assign", [node.value], {"annotation": _words(ast.unparse(node.annotation))}
+                "assign", [node.value], {"annotation": as_one_word(ast.unparse(node.annotation))}
             )
         case ast.AugAssign():
             symbol = BINARY[type(node.op)][0] + "="
-            return Shape(symbol, [node.target, node.value], {"target": _target(node.target)})
+            return Shape(symbol, [node.target, node.value], {"target": target_kind(node.target)})
         case ast.For():
             marks = {"else": bool(node.orelse), "unpacks": not isinstance(node.target, ast.Name)}
-            return Shape("for", [node.iter], marks | {"changes": _changes_its_sequence(node)})
+            return Shape("for", [node.iter], marks | {"changes": changes_its_sequence(node)})
         case ast.While():
             return Shape("while", [node.test], {"else": bool(node.orelse)})
         case ast.If() | ast.Assert():
@@ -286,7 +218,7 @@ def _statement(node: ast.stmt, program: Program) -> Shape | None:
             return Shape("with", [node.items[0].context_expr], {"several": len(node.items) > 1})
         case ast.Delete(targets=targets):
             return Shape(
-                "del", (), {"target": [*map(_target, targets)], "several": len(targets) > 1}
+                "del", (), {"target": [*map(target_kind, targets)], "several": len(targets) > 1}
             )
         case ast.Import(names=names):
             return Shape("import", (), {"module": [each.name for each in names]})
@@ -295,15 +227,15 @@ def _statement(node: ast.stmt, program: Program) -> Shape | None:
                 "import", (), {"module": node.module, "names": [each.name for each in names]}
             )
         case ast.ClassDef():
-            marks = {"bases": len(node.bases), "decorator": _decorators(node)}
+            marks = {"bases": len(node.bases), "decorator": decorators(node)}
             return Shape("class", node.bases, marks)
         case ast.FunctionDef() | ast.AsyncFunctionDef():
             marks = {
                 "name": is_dunder(node.name) and node.name,
-                "decorator": _decorators(node),
+                "decorator": decorators(node),
                 "async": isinstance(node, FUNCTIONS[1]),
             }
-            return Shape("def", (), marks | _signature_marks(node.args))
+            return Shape("def", (), marks | signature_marks(node.args))
     return Shape(type(node).__name__.lower(), [getattr(node, "value", None)])
 
 

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from nilpy_fuzz.execution import observer
 from nilpy_fuzz.execution.naming import BUILTIN_MEMBERS, MEMBER_ROLES, Binding, is_dunder, scope_of
 from nilpy_fuzz.execution.oracle import Subject
+from nilpy_fuzz.triage.marks import has_star
 from nilpy_fuzz.triage.scoping import DISPLAYS, Scoping, is_literal
-from nilpy_fuzz.triage.shapes import has_star
 
 _BUILTIN_RECEIVERS = frozenset("bool int float str bytes list tuple dict set".split())
 
