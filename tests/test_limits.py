@@ -68,6 +68,23 @@ def test_a_kill_from_outside_is_no_crash_but_a_fault_is(sound_lab):
     assert endings == [Outcome("starved"), Outcome("crash", "", "Segmentation fault")]
 
 
+@pytest.mark.parametrize(
+    ("printed", "status", "outcome"),
+    [
+        ("1\no2 Runtime error 219", 219, Outcome("crash", "1\no2 ", "Runtime error 219")),
+        ("Runtime error 219\n1", 3, Outcome("crash", "Runtime error 219\n1\n", "exit code 3")),
+        ("Runtime error 219", 0, Outcome("success", "Runtime error 219\n")),
+    ],
+)
+def test_the_runtimes_last_words_on_stdout_are_a_crash_and_no_output(
+    sound_lab, printed, status, outcome
+):
+    sound_lab.toolchain.compile(
+        f"import os\nprint({printed!r}, flush=True)\nos._exit({status})\n", (), 20
+    )
+    assert sound_lab.toolchain.run((), 5) == outcome
+
+
 def test_a_full_disk_stops_the_run_rather_than_blame_the_compiler(sound_lab, monkeypatch):
     monkeypatch.setattr(toolchain.shutil, "disk_usage", lambda _: SimpleNamespace(free=4096))
     with pytest.raises(CannotWork, match="is full"):

@@ -39,6 +39,7 @@ class Target:
     diagnostic: str = r"^.*?:(?P<line>\d+):.*?error: (?P<text>.*)"
     capacity: str = ""
     exception: str = r"^(?P<text>[\w.]*(?:Error|Exception|StopIteration)\b.*)"
+    last_words: str = ""
     environment: tuple[str, ...] = ()
     runtime: tuple[str, ...] = ()
     where: str = ""
@@ -62,12 +63,12 @@ def _validate(name: str, target: Target) -> None:
         for placeholder in PLACEHOLDER.findall(word):
             if placeholder not in _PLACEHOLDERS:
                 raise CannotWork(f"{where}: unknown placeholder {{{placeholder}}}")
-    for key in ("diagnostic", "exception", "capacity"):
+    for key in ("diagnostic", "exception", "capacity", "last_words"):
         try:
             groups = re.compile(getattr(target, key)).groupindex
         except re.error as error:
             raise CannotWork(f"{where}.{key} is not a regular expression: {error}") from error
-        if key != "capacity" and "text" not in groups:
+        if key in ("diagnostic", "exception") and "text" not in groups:
             raise CannotWork(f"{where}.{key} needs a group (?P<text>...)")
 
 

@@ -121,6 +121,15 @@ class Toolchain:
             return Outcome("hang", finished.stdout[:10_000], message)
         if finished.status == 0:
             return Outcome("success", finished.stdout)
+        complaint = self._target.last_words
+        if (
+            complaint
+            and finished.status > 0
+            and (said := re.search(rf"(?:{complaint})\n\Z", finished.stdout))
+        ):
+            return Outcome(
+                "crash", finished.stdout[: said.start()], self._without_paths(said[0].strip())
+            )
         raised = [*re.finditer(self._target.exception, finished.stderr, re.MULTILINE)]
         is_exception = raised and finished.status > 0
         message = raised[-1]["text"] if is_exception else _describe_status(finished.status)
