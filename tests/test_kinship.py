@@ -11,6 +11,7 @@ from nilpy_fuzz.ledger.finding import read_finding
 from nilpy_fuzz.ledger.kinship import _fail_alike, _says_the_same, accounts_for
 from nilpy_fuzz.ledger.store import Ledger
 from nilpy_fuzz.triage.case import Case
+from nilpy_fuzz.triage.families import ARITHMETIC
 
 NO_NUMBER = "TypeError: expected a number, got object"
 UNPACKING = "try:\n    x, y = {}\nexcept ValueError:\n    print(1)\n"
@@ -198,6 +199,7 @@ def test_two_findings_are_one_only_on_evidence(oracle, kind, message, ours, thei
     assert accounts_for(*findings, oracle) == is_one
 
 
+EVERY_OPERATOR = ",".join(sorted(ARITHMETIC))
 TWICE = {"expected": "1\n", "actual": "1\n1\n"}
 COMPLAINS = {"actual": "Runtime error 219\n"}
 NOT_NONE = {"expected": "None\n", "actual": "0\n"}
@@ -249,6 +251,24 @@ NOT_NONE = {"expected": "None\n", "actual": "0\n"}
             "op=def name=__sub__",
             "op=def name=__setitem__",
             "op=def name=__init__",
+        ),
+        (
+            {},
+            "op=field a=class ; op=return a.op=field",
+            "op=float() a=object ; op=field a=class ; op=return a.op=field",
+            "op=field a=object ; op=return a.op=field",
+        ),
+        (
+            {},
+            f"op={EVERY_OPERATOR} a=bool b=bool ; op=return a.op=+",
+            f"op={EVERY_OPERATOR} a=bool ; op=return a.op=//",
+            f"op={EVERY_OPERATOR} a=float ; op=return a.op=//",
+        ),
+        (
+            {},
+            "op=or a.route=fresh-field ; op=return a.op=or",
+            "op=return a.route=fresh-field",
+            "op=or a=tuple ; op=return a.op=or",
         ),
         ({}, "op=.upper a=str", "op=for ; op=.split,.strip a=str", "op=.upper() a=str"),
         (
@@ -345,3 +365,22 @@ def test_a_repro_that_needs_two_bugs_does_not_make_them_one(oracle):
     case = Case(stored.original, both.repro, both.divergence)
     assert all(accounts_for(each.finding, both, oracle) for each in records.values())
     assert len(_kin(both, case, records, oracle)) == 1
+
+
+def test_generators_that_a_container_holds_are_one_cause():
+    stored = replace(read_finding(FORMAT_1 / "pxx" / DIVISION / "finding.json"), trigger="op=yield")
+    first, *rest = (
+        clues(replace(stored, repro=f"def f():\n  yield 1\n{each}\n"))
+        for each in ("next([f()][0])", "x, y = f(), 1", "next(f())")
+    )
+    assert [bool(first & each) for each in rest] == [True, False]
+
+
+@pytest.mark.parametrize(("spared", "is_one"), [("list", True), ("str", False)])
+def test_like_crashes_that_spare_the_same_types_are_one_cause(spared, is_one):
+    first = replace(
+        Ledger(FORMAT_1, "pxx").find(CRASH).finding, trigger="op=isinstance() a!=list b=class"
+    )
+    assert (
+        _fail_alike(first, replace(first, trigger=f"op=isinstance() a!={spared} b=tuple")) == is_one
+    )

@@ -29,10 +29,11 @@ _READERS: tuple[Reader, ...] = (
     operation_clues.untyped_containers,
     setting_clues.attribute_beside_lambda,
     setting_clues.copied_object,
+    setting_clues.held_generator,
     setting_clues.held_method,
     setting_clues.missing_return,
-    setting_clues.new_object,
     setting_clues.overridden_property,
+    setting_clues.returned_class_attribute,
     setting_clues.setting,
     setting_clues.shared_variable,
     setting_clues.skeleton,
@@ -42,6 +43,11 @@ _READERS: tuple[Reader, ...] = (
 
 @lru_cache(maxsize=4096)
 def _read(signs: Signs, diagnostic: str) -> frozenset[Clue]:
+    # Whatever is done to `A().p` goes wrong, so the rest of such a repro is no evidence.
+    if sole := frozenset(
+        ("new_object", diagnostic, *each) for each in setting_clues.new_object(signs)
+    ):
+        return sole
     return frozenset(
         (reader.__name__, under, *clue)
         for readers, under in ((_READERS, diagnostic), (_READERS_OF_ANY_FAILURE, ""))

@@ -23,6 +23,12 @@ def _operand(pattern: Pattern) -> frozenset[Condition]:
     return frozenset(each for each in pattern.conditions if each.key in ("a", "a.route"))
 
 
+def _have_like_operands(ours: Pattern, theirs: Pattern) -> bool:
+    """One type, or all types but the same few."""
+    is_typed = any(each.key == "a" for each in ours.conditions)
+    return bool(_types(ours) & _types(theirs)) or (is_typed and _operand(ours) == _operand(theirs))
+
+
 def _heart(finding: Finding) -> Pattern:
     return essence_of(finding.trigger).patterns[0]
 
@@ -56,7 +62,7 @@ def _fail_alike(finding: Finding, other: Finding) -> bool:
     ours = _heart(finding)
     theirs = essence_of(other.trigger).patterns if has_same_output else [_heart(other)]
     return prominence(Pattern(ours.ops)) > 0 and any(
-        ours.ops == each.ops and _types(ours) & _types(each) for each in theirs
+        ours.ops == each.ops and _have_like_operands(ours, each) for each in theirs
     )
 
 

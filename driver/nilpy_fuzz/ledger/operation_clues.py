@@ -80,6 +80,9 @@ def taker(signs: Signs) -> Iterator[Clue]:
 
 def returned_operation(signs: Signs) -> Iterator[Clue]:
     """Its result's type is inferred wrongly. Arithmetic has a rule for each pair of types."""
+    heart = signs.heart
+    if heart.ops >= ARITHMETIC and heart.asks("a") == {"bool"} and "return" in signs.essence.ops:
+        yield ("arithmetic on a bool",)
     for pattern in signs.essence.patterns:
         if pattern.ops == {"return"}:
             yield from ((op,) for op in pattern.asks("a.op") - ARITHMETIC - _CARRIERS)

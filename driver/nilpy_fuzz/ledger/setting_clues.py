@@ -77,6 +77,20 @@ def unpacked_function(signs: Signs) -> Iterator[Clue]:
         yield ()
 
 
+def held_generator(signs: Signs) -> Iterator[Clue]:
+    if signs.holds_a_generator:
+        yield ()
+
+
+def returned_class_attribute(signs: Signs) -> Iterator[Clue]:
+    patterns = signs.trigger.patterns
+    reads_it = any(each.ops == {"field"} and each.asks("a") == {"class"} for each in patterns)
+    if reads_it and any(
+        each.ops == {"return"} and each.asks("a.op") == {"field"} for each in patterns
+    ):
+        yield ()
+
+
 def skeleton(signs: Signs) -> Iterator[Clue]:
     """A long repro is mostly setting, so the setting is at fault, whatever the values in it."""
     if len(signs.program.lines) >= _LINES_OF_A_SETTING:

@@ -4,9 +4,10 @@ import ast
 from dataclasses import dataclass
 from functools import cached_property
 
+from nilpy_fuzz.execution.naming import scope_of
 from nilpy_fuzz.execution.program import Program
 from nilpy_fuzz.triage.essence import essence_of
-from nilpy_fuzz.triage.scoping import is_literal
+from nilpy_fuzz.triage.scoping import DISPLAYS, is_literal
 from nilpy_fuzz.triage.trigger import Pattern, Trigger, parse_trigger
 
 Clue = tuple[object, ...]
@@ -86,6 +87,18 @@ class Signs:
             for each in self.program.statements
             if isinstance(each, ast.Assign) and isinstance(each.targets[0], ast.Tuple)
             for item in getattr(each.value, "elts", ())
+        )
+
+    @property
+    def holds_a_generator(self) -> bool:
+        """Whether a container is given what a def with `yield` makes."""
+        program = self.program
+        yields = (each for each in program.nodes if isinstance(each, ast.Yield))
+        makers = {getattr(scope_of(program, each), "name", "") for each in yields}
+        return any(
+            getattr(each.func, "id", None) in makers and isinstance(program.parents[each], DISPLAYS)
+            for each in program.nodes
+            if isinstance(each, ast.Call)
         )
 
     @property
