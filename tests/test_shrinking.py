@@ -16,6 +16,7 @@ from nilpy_fuzz.triage.passes import PASSES, moves
 from nilpy_fuzz.triage.polish import polished, size
 from nilpy_fuzz.triage.shrink import ShrinkRound
 from nilpy_fuzz.triage.slicing import cut_out, slice_to
+from nilpy_fuzz.triage.slipping import behaviours
 from nilpy_fuzz.triage.vary_settings import other_routes
 from nilpy_smith import Recipe, generate
 
@@ -91,7 +92,7 @@ def test_no_candidate_takes_a_form_that_would_spoil_its_pack(planted_lab):
     for make_round in (partial(ShrinkRound, room=100), ExplainRound):
         subjects = make_round(Judge(lab, None, ()), case, subject).subjects
         assert subjects and not any(awkward_forms(each.program) for each in subjects)
-    assert len(awkward_forms(Program("x\n[x][0].p = 'a'.upper\n"))) == 3
+    assert len(awkward_forms(Program("x = 1\nx\n[x][0].p = 'a'.upper\n"))) == 3
 
 
 def test_no_single_move_still_fails_at_the_end(planted_lab):
@@ -220,14 +221,39 @@ def test_names_are_shortened_where_the_spelling_must_stay():
 @pytest.mark.parametrize(
     "source",
     [
-        *("x, = [1]", "print(1,)", 'x, y = "ab"', "x.p = ()", "x = 1[0]", "math.gcd(1)"),
+        *("x, = [1]", "print(1,)", 'x, y = "ab"', "y.p = ()", "x = 1[0]", "math.gcd(1)"),
         "def f():\n    global x\n    x = 1",
         "@staticmethod\ndef f():\n    pass",
         "def f(x, y=1):\n    pass\nz = f(1) and f()",
     ],
 )
 def test_forms_that_pxx_refuses_are_awkward(source):
-    assert len(awkward_forms(Program(source))) == 1
+    assert len(awkward_forms(Program("import math\ny = 0\n" + source))) == 1
+
+
+@pytest.mark.parametrize(
+    ("source", "is_undefined"),
+    [
+        ("def f():\n    return x\ndef g():\n    x = 1", True),
+        ("class A:\n    x = 1\n    def m(self):\n        return x", True),
+        ("y = [x for x in []]\ndef f():\n    return x", True),
+        ("def f():\n    return len(x)\nx = []", False),
+        ("def f(x):\n    return lambda: x", False),
+        ("class A:\n    x = 1\n    y = x", False),
+        ("def x():\n    return x", False),
+    ],
+)
+def test_a_name_must_be_bound_where_it_is_read(source, is_undefined):
+    assert awkward_forms(Program(source)) == ({"the undefined name x"} if is_undefined else set())
+
+
+def test_a_shrink_does_not_trade_one_caught_error_for_another(oracle):
+    program = (
+        "try:\n    for i in {}:\n        pass\n    print(1 % i)\nexcept Exception:\n    pass\n"
+    )
+    by_zero, unbound = (behaviours(oracle.observe(program.format(each))) for each in ([0], []))
+    assert ("catches", "ZeroDivisionError") in by_zero
+    assert unbound - by_zero == {("catches", "NameError")}
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ LOUD = "def f(x):\n    print(x)\n    return x\n"
             "`dict()` on zip, with `if` on dict, prints a line more than once",
         ),
         (
-            "def f(): pass\nx, y = f, 1\nprint(x())",
+            "def f():\n    pass\nx, y = f, 1\nprint(x())",
             "op=def ends=pass ; op=assign a=tuple target=tuple",
             "0\n",
             "Unpacking a function from a tuple prints 0, not None",

@@ -10,6 +10,9 @@ from nilpy_fuzz.triage.trigger import parse_trigger
 from nilpy_smith import Recipe, generate
 
 FIELD = "from dataclasses import dataclass\n@dataclass\nclass A:\n    p: int\n"
+UNREACHED = "def f(): return 0.5\nif 0:\n  y = 1.0\n  x = {}\nx = 1"
+GLOBAL = "x = {}\ndef f():\n  global x\n  x = {}\nf()"
+SIZED = "class A:\n  def __len__(self): return 0\n"
 SETTINGS = [
     "print({})\n",
     "def f():\n    value = {}\n    return value\nprint([f()])\n",
@@ -39,11 +42,37 @@ def test_a_trigger_reads_back(text):
     assert parse_trigger(str(parse_trigger(text))) == parse_trigger(text)
 
 
-def test_a_minus_before_a_bool_is_an_operation(oracle):
-    assert ["neg" in sites_of(oracle.observe(f"print(-{x})")).ops for x in (1, True)] == [
-        False,
-        True,
-    ]
+@pytest.mark.parametrize(
+    ("operand", "is_operation"), [(1, False), (0.5, False), (True, True), (None, True)]
+)
+def test_a_minus_is_part_of_a_literal_only_before_a_number(oracle, operand, is_operation):
+    assert ("neg" in sites_of(oracle.observe(f"if 0: print(-{operand})")).ops) == is_operation
+
+
+@pytest.mark.parametrize(
+    ("source", "route"),
+    [
+        ("x = [1][0]\ny = x\nz = y\nprint(z)", "element"),
+        ("x = 1\ny = x\nprint(y)", "global"),
+        ("def f():\n  x = y\n  y = x\n  print(y)", "local"),
+        (
+            "class A:\n  def m(self):\n    x = self.p\n    x += 1\n    self.p = x\n    print(x)",
+            "field",
+        ),
+        ("x0 = 1\n" + "".join(f"x{n + 1} = x{n}\n" for n in range(600)) + "print(x600)", "global"),
+    ],
+    ids=["untyped", "typed", "circle", "through a field", "long"],
+)
+def test_a_route_is_followed_back_through_variables(oracle, source, route):
+    [printing] = sites_of(oracle.observe(source)).by_op["print()"]
+    assert printing.facts["a.route"] == (route,)
+
+
+def test_a_trigger_keeps_the_one_line_suite_of_its_repro(oracle):
+    repro = oracle.observe("try: pass\nexcept IndexError: pass\n")
+    trigger = learn([Witness(each, is_essential=True) for each in sites_of(repro).all], [], list)
+    assert trigger.matches(sites_of(repro))
+    assert not trigger.matches(sites_of(oracle.observe(respell(repro.program))))
 
 
 def test_a_cause_is_rewritten_away_and_the_rest_is_kept(oracle):
@@ -72,6 +101,14 @@ def test_each_catalogue_entry_matches_its_own_program_in_two_spellings(oracle, e
         ("user-decorator", "@staticmethod\ndef f(): 1", "class A:\n  @staticmethod\n  def f(): 1"),
         ("int-wraps-at-64-bits", f"class A:\n  p = {2**64}", f"p = {2**64}"),
         ("int-widens-to-float", "x = 0.5\nx, y = 1, 2", "x = 'a'\nx, y = 1, 2"),
+        ("int-widens-to-float", UNREACHED.format("-y * 2"), UNREACHED.format("y < 2")),
+        ("int-widens-to-float", UNREACHED.format("f()"), UNREACHED.format("[f()]")),
+        ("int-widens-to-float", "x = 1\nif 0: x = x / 2", "x = 1\nif 0: x = x // 2"),
+        ("int-widens-to-float", "x, y = 0.5, 1\nx = 1", "x, y = 0.5, 1\ny = 1"),
+        ("int-widens-to-float", "x = 0.5\ny = x = 1", "z = 0.5\ny = x = 1"),
+        ("int-widens-to-float", GLOBAL.format(0.5, 1), GLOBAL.format(1, 0.5)),
+        ("dunder-on-untyped-object", SIZED + "not [A()][0]", SIZED + "not A()"),
+        ("dunder-on-untyped-object", SIZED + "[A()][0] or 1", "class A: pass\n[A()][0] or 1"),
         ("int-wraps-at-64-bits", FIELD + f"A({2**63})", FIELD + f"A({2**63 - 1})"),
         ("annotation-converts", FIELD + "A(True)", FIELD + "A(1)"),
         ("annotation-converts", FIELD + "A(p=0.5)", FIELD + "A(p=1)"),
@@ -116,12 +153,13 @@ def test_a_generator_expression_is_blamed_only_if_eagerness_would_show(oracle, s
     assert needs_laziness(oracle, oracle.observe(source)) == is_needed
 
 
-def test_no_catalogue_entry_matches_many_ordinary_programs(oracle):
+def test_no_catalogue_trigger_matches_many_ordinary_programs(oracle):
     programs = [
         sites_of(oracle.observe(generate(Recipe(seed)).source(trace=True))) for seed in range(150)
     ]
     for entry in catalogue.entries().values():
-        assert sum(bool(entry.cause.matching(each)) for each in programs) <= 6, entry.id
+        for trigger in map(parse_trigger, entry.cause.triggers):
+            assert sum(map(trigger.matches, programs)) <= 5, (entry.id, trigger)
 
 
 @pytest.mark.parametrize(

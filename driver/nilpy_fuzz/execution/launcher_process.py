@@ -47,7 +47,7 @@ def _interpret(source: str, notes: int) -> int:
         status = 1
     observer.flush()
     with open(notes, "w") as stream:
-        stream.write(json.dumps([observer.values, observer.printed_by]))
+        stream.write(json.dumps([observer.values, observer.printed_by, observer.caught]))
     return status
 
 

@@ -14,6 +14,7 @@ import types
 from typing import Any, TextIO
 
 _NOTE = "__nilpy_fuzz_note__"
+_NOTE_CAUGHT = "__nilpy_fuzz_caught__"
 _MAX_NOTES = 24
 _MAX_LITERAL = 400
 _SCALARS = (int, float, bool, str, bytes, type(None))
@@ -142,6 +143,8 @@ def _instrument(node: Any) -> Any:
         ]
         at = int(ast.get_docstring(node) is not None)
         node.body[at:at] = [ast.copy_location(ast.Expr(each), each) for each in reads]
+    if isinstance(node, ast.ExceptHandler):
+        node.body[:0] = ast.parse(f"{_NOTE_CAUGHT}()").body
     if isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name):
         before = ast.copy_location(ast.Name(node.target.id, ast.Load()), node.target)
         noted = _wrap(before, node.target)
@@ -163,9 +166,11 @@ class Observer:
         self._stdout = stdout
         self.values: dict[str, list[Any]] = {}
         self.printed_by: list[int] = []
+        self.caught: list[str] = []
 
     def compile(self, source: str, name: str) -> types.CodeType:
         setattr(builtins, _NOTE, self._note)
+        setattr(builtins, _NOTE_CAUGHT, self._note_caught)
         code: types.CodeType = compile(
             _instrument(ast.parse(source)), name, "exec", dont_inherit=True
         )
@@ -176,6 +181,15 @@ class Observer:
         if len(notes) < _MAX_NOTES:
             notes.append(describe(value))
         return value
+
+    def _note_caught(self) -> None:
+        error = sys.exc_info()[1]
+        if (
+            error is not None
+            and _was_raised_by_python(error)
+            and type(error).__name__ not in self.caught
+        ):
+            self.caught.append(type(error).__name__)
 
     def write(self, text: str) -> int:
         self.printed_by += [sys._getframe(1).f_lineno] * text.count("\n")

@@ -44,9 +44,11 @@ class Subject:
         self.source = program.source
         self.expected = finished.stdout
         self.cpu = finished.cpu
-        self._values, printed_by = json.loads(finished.notes or "[{}, []]")
+        self._values, printed_by, caught = json.loads(finished.notes or "[{}, [], []]")
         self.printed_by: list[int] = printed_by
         """For each line of output, the line of the program that printed it."""
+        self.caught: frozenset[str] = frozenset(caught)
+        """The classes of the errors that an operation raised and the program caught."""
         self._seen: dict[ast.AST, Seen | None] = {}
 
     @cached_property

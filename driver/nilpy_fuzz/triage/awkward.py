@@ -1,8 +1,10 @@
 """Forms that people seldom write and pxx refuses. Triage brings in none: each costs a compile."""
 
 import ast
+import symtable
+from collections.abc import Iterator
 
-from nilpy_fuzz.execution.naming import bindings, scope_of
+from nilpy_fuzz.execution.naming import BUILTINS, bindings, scope_of
 from nilpy_fuzz.execution.program import Program
 from nilpy_fuzz.triage.marks import has_star
 
@@ -15,6 +17,20 @@ def _root(node: ast.expr) -> ast.expr:
 
 def _bound_at_module_level(program: Program) -> set[str]:
     return {each.name for each in bindings(program) if scope_of(program, each.node) is program.tree}
+
+
+def _symbols(table: symtable.SymbolTable) -> Iterator[symtable.Symbol]:
+    yield from table.get_symbols()
+    for child in table.get_children():
+        yield from _symbols(child)
+
+
+def _undefined(program: Program) -> set[str]:
+    """CPython does not mind a name that no scope around it binds, if it is never reached."""
+    symbols = [*_symbols(symtable.symtable(program.source, "program", "exec"))]
+    shared = [each for each in symbols if each.is_global()]
+    bound = {each.get_name() for each in shared if each.is_assigned() or each.is_imported()}
+    return {each.get_name() for each in shared} - bound - BUILTINS
 
 
 def _lacks_arguments(call: ast.Call, required: dict[str, int]) -> bool:
@@ -30,7 +46,7 @@ def _lacks_arguments(call: ast.Call, required: dict[str, int]) -> bool:
 
 
 def awkward_forms(program: Program) -> set[str]:
-    found = set()
+    found = {f"the undefined name {name}" for name in _undefined(program)}
     required = {
         each.name: len(each.args.args) - len(each.args.defaults)
         for each in program.tree.body

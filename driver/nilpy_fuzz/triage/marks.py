@@ -30,6 +30,13 @@ def is_bracketed(node: ast.Tuple | ast.List, program: Program) -> bool:
     return opens_early and program.text(node).endswith((")", "]"))
 
 
+def has_one_line_suite(node: ast.AST, program: Program) -> bool:
+    parts = (getattr(node, part, ()) for part in ("body", "orelse", "finalbody"))
+    return not isinstance(node, ast.expr) and any(
+        program.indent(block[0]) is None for block in parts if block
+    )
+
+
 def signature_marks(arguments: ast.arguments) -> dict[str, object]:
     kinds = [
         "constant" if isinstance(each, ast.Constant) else type(each).__name__.lower()

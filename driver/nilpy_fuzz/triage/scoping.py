@@ -10,6 +10,7 @@ from nilpy_fuzz.execution.program import FUNCTIONS
 
 DISPLAYS = (ast.List, ast.Tuple, ast.Set, ast.Dict)
 _ERASING_ROUTES = frozenset({"element", "parameter", "loop-variable", "unpacked", "rebound"})
+_MAX_STEPS_BACK = 8
 FRESH = "fresh-"
 """Goes before the route of a member that is read straight from a new object: `A().p`."""
 UNTYPED_ROUTES = _ERASING_ROUTES.union(
@@ -23,7 +24,7 @@ def is_literal(node: ast.AST | None) -> bool:
         case ast.Constant():
             return True
         case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=value)):
-            return not isinstance(value, bool)
+            return type(value) in (int, float, complex)
         case ast.Call(func=ast.Name(id="set"), args=[]):
             return True
         case ast.List(elts=items) | ast.Tuple(elts=items) | ast.Set(elts=items):
@@ -37,6 +38,7 @@ class Scoping:
     def __init__(self, subject: Subject) -> None:
         self._program = subject.program
         self._bound: dict[tuple[ast.AST, str], list[Binding]] = defaultdict(list)
+        self._followed: list[ast.expr] = []
         self.members: dict[str, list[Binding]] = defaultdict(list)
         for binding in subject.bindings:
             if binding.role in MEMBER_ROLES:
@@ -109,7 +111,6 @@ class Scoping:
         return False
 
     def _hand_on_untyped(self, statements: Iterable[ast.AST]) -> bool:
-        """Looks one step back only, as fields and calls can go round in a circle."""
         values = (getattr(each, "value", None) for each in statements)
         return any(
             isinstance(value, ast.Name)
@@ -154,8 +155,19 @@ class Scoping:
         # A variable keeps what the compiler knew, or did not know, about the value's type.
         is_only_updated = all(isinstance(holder, ast.AugAssign) for holder in holders[1:])
         value = holders[0].value if isinstance(holders[0], ast.Assign) and is_only_updated else None
-        if value and not isinstance(value, ast.Name):
-            route = self.route(value)
-            if route not in ("literal", "temporary"):
-                return route.removeprefix(FRESH)
+        route = self._route_behind(value) if value else None
+        is_copy = isinstance(value, ast.Name)
+        if route and (
+            route in UNTYPED_ROUTES if is_copy else route not in ("literal", "temporary")
+        ):
+            return route.removeprefix(FRESH)
         return "global" if first.scope is self._program.tree else "local"
+
+    def _route_behind(self, value: ast.expr) -> str | None:
+        """Variables, fields and calls can hand a value round in a circle, or on and on."""
+        if value in self._followed or len(self._followed) >= _MAX_STEPS_BACK:
+            return None
+        self._followed.append(value)
+        route = self.route(value)
+        self._followed.pop()
+        return route

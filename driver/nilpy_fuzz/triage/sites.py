@@ -19,6 +19,8 @@ from nilpy_fuzz.execution.naming import (
 from nilpy_fuzz.execution.oracle import Subject
 from nilpy_fuzz.execution.program import FUNCTIONS
 from nilpy_fuzz.triage.families import ARITHMETIC
+from nilpy_fuzz.triage.inferring import Types
+from nilpy_fuzz.triage.marks import has_one_line_suite
 from nilpy_fuzz.triage.scoping import DISPLAYS, Scoping
 from nilpy_fuzz.triage.shapes import Shape, shape_of
 from nilpy_fuzz.triage.slots import Slots
@@ -95,6 +97,7 @@ class _Reader:
         self._program = program = subject.program
         self._scoping = Scoping(subject)
         self._stores = Stores(subject, self._scoping)
+        self._types = Types(subject, self._scoping)
         self._slots = Slots(subject, self._scoping)
         shapes = ((node, shape_of(node, program, self._scoping)) for node in program.nodes)
         self._shapes = {node: shape for node, shape in shapes if shape}
@@ -122,7 +125,8 @@ class _Reader:
         return Site(binding.node, "name", facts, frozenset(marks))
 
     def _site(self, node: ast.AST, shape: Shape) -> Site:
-        marks = _as_facts(shape.marks | self._stores.marks(node))
+        spelling = {"one-line": has_one_line_suite(node, self._program)}
+        marks = _as_facts(shape.marks | self._stores.marks(node) | spelling)
         facts = marks | _as_facts(self._setting(node, shape))
         if seen := self._subject.seen(node):
             facts |= {"type": (*seen.types,), "value": (*seen.classes,)}
@@ -131,6 +135,8 @@ class _Reader:
         for letter, operand in zip(OPERANDS, shape.operands, strict=False):
             if operand:
                 facts |= self._operand(letter, operand)
+        if isinstance(node, ast.Assign) and "a" not in facts:
+            facts |= _as_facts({"a": [*self._types.of(node.value)]})
         if "b.value" in facts and isinstance(node, ast.BinOp | ast.Compare | ast.AugAssign):
             facts["either.value"] = (*facts.get("a.value", ()), *facts["b.value"])
             routes = (*facts.get("a.route", ()), *facts["b.route"])

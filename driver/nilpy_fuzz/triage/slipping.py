@@ -5,7 +5,6 @@ import re
 from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
-from nilpy_fuzz.execution.naming import BUILTINS
 from nilpy_fuzz.execution.oracle import Subject
 from nilpy_fuzz.execution.outcome import Divergence
 from nilpy_fuzz.triage.awkward import awkward_forms
@@ -27,10 +26,7 @@ def behaviours(subject: Subject) -> frozenset[tuple[str, ...]]:
 
 
 def _read_behaviours(subject: Subject) -> set[tuple[str, ...]]:
-    # CPython does not mind a name that nothing binds, so long as it is never reached.
-    bound = BUILTINS | {each.name for each in subject.bindings}
-    names = (node.id for node in subject.program.nodes if isinstance(node, ast.Name))
-    found: set[tuple[str, ...]] = {("unbound", name) for name in names if name not in bound}
+    found: set[tuple[str, ...]] = {("catches", error) for error in subject.caught}
     found.update(("writes", form) for form in awkward_forms(subject.program))
     decorated = {
         (node.name, bool(node.decorator_list))

@@ -4,11 +4,11 @@ import ast
 import builtins
 from collections.abc import Iterable
 
-from nilpy_fuzz.execution import observer
 from nilpy_fuzz.execution.naming import BUILTIN_MEMBERS, MEMBER_ROLES, Binding, is_dunder, scope_of
 from nilpy_fuzz.execution.oracle import Subject
+from nilpy_fuzz.triage.inferring import Types
 from nilpy_fuzz.triage.marks import has_star
-from nilpy_fuzz.triage.scoping import DISPLAYS, Scoping, is_literal
+from nilpy_fuzz.triage.scoping import Scoping
 
 _BUILTIN_RECEIVERS = frozenset("bool int float str bytes list tuple dict set".split())
 
@@ -18,12 +18,13 @@ class Stores:
         self._subject = subject
         self._program = subject.program
         self._scoping = scoping
+        self._types = Types(subject, scoping)
 
     def marks(self, node: ast.AST) -> dict[str, object]:
         match node:
             case ast.Call(ast.Name(id="setattr"), [owner, ast.Constant(value=str(name)), value]):
                 return {
-                    "retypes": self._retypes(name, self._types(value)),
+                    "retypes": self._retypes(name, self._types.of(value)),
                     "patches": self._patches(owner, name),
                 }
             case ast.For(target=ast.Name(id=name) as variable):
@@ -51,19 +52,17 @@ class Stores:
                     "namesake": [each.role for each in self._scoping.lookup(name, home)[:1]],
                 }
             case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
-                binder: ast.AST = node
-            case ast.Assign(targets=[ast.Name(id=name) as binder]):
-                pass
+                return self._rebinding(name, node, node)
             case ast.Assign(targets=[ast.Tuple(elts=parts)], value=value):
-                names = [each for each in parts if isinstance(each, ast.Name)]
-                return {"misfit": self._is_misfit(parts, value)} | max(
-                    (self._rebinding(each.id, each, node) for each in names),
-                    key=lambda marks: bool(marks.get("rebinds")),
-                    default={},
-                )
-            case _:
-                return {}
-        return self._rebinding(name, binder, node)
+                return {"misfit": self._is_misfit(parts, value)} | self._any_rebinding(parts, node)
+            case ast.Assign(targets=targets):
+                return self._any_rebinding(targets, node)
+        return {}
+
+    def _any_rebinding(self, targets: list[ast.expr], node: ast.AST) -> dict[str, object]:
+        names = (each for each in targets if isinstance(each, ast.Name))
+        found = (self._rebinding(each.id, each, node) for each in names)
+        return max(found, key=lambda marks: bool(marks.get("rebinds")), default={})
 
     def _patches(self, owner: ast.expr, name: str) -> bool:
         """Whether it gives a class a member, other than a variable that the class's body has."""
@@ -109,19 +108,13 @@ class Stores:
     def _types_bound(self, binding: Binding) -> Iterable[str]:
         holder = self._program.parents[binding.node]
         if binding.role in MEMBER_ROLES and isinstance(holder, ast.AugAssign):
-            gives_float = isinstance(holder.op, ast.Div) or "float" in self._types(holder.value)
+            gives_float = isinstance(holder.op, ast.Div) or "float" in self._types.of(holder.value)
             return ["float"] * gives_float
-        return self._types(holder.value) if isinstance(holder, ast.Assign) else ()
-
-    def _types(self, value: ast.expr) -> Iterable[str]:
-        """A compiler sees a literal's type even where the program never gets to it."""
-        if seen := self._subject.seen(value):
-            return seen.types
-        if is_literal(value) and isinstance(value, ast.UnaryOp):
-            value = value.operand
-        if isinstance(value, ast.Constant):
-            return [observer.type_of(value.value)]
-        return [type(value).__name__.lower()] * isinstance(value, DISPLAYS)
+        if isinstance(holder, ast.Tuple):
+            values = getattr(getattr(self._program.parents[holder], "value", None), "elts", ())
+            pairs = zip(holder.elts, values, strict=False)
+            return next((self._types.of(each) for part, each in pairs if part is binding.node), ())
+        return self._types.of(holder.value) if isinstance(holder, ast.Assign) else ()
 
     def _retypes(self, field: str, also: Iterable[str] = ()) -> bool:
         stores = self._scoping.members.get(field, ())

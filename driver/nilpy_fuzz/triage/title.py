@@ -69,6 +69,7 @@ _MARKS = {
     "varargs": "with `*args`",
     "kwargs": "with `**kwargs`",
     "keyword-only": "with a keyword-only parameter",
+    "one-line": "on one line",
     "chained": "in a chain",
     "else": "with `else`",
     "finally": "with `finally`",
