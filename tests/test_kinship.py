@@ -348,9 +348,10 @@ def test_a_reserved_name_is_one_cause_whether_it_is_refused_or_misread():
     assert clues(misread) & clues(replace(misread, kind="reject", message="unexpected token"))
 
 
-@pytest.mark.parametrize(("actual", "is_one"), [("-3\n", True), ("True\n", False)])
-def test_the_same_wrong_output_is_evidence_unless_it_is_a_truth_value(actual, is_one):
-    stored = replace(read_finding(FORMAT_1 / "pxx" / DIVISION / "finding.json"), actual=actual)
+@pytest.mark.parametrize(("expected", "is_one"), [("-3\n", True), ("False\n", False)])
+def test_the_same_wrong_output_is_evidence_unless_a_truth_value_was_due(expected, is_one):
+    stored = read_finding(FORMAT_1 / "pxx" / DIVISION / "finding.json")
+    stored = replace(stored, expected=expected, actual="True\n")
     assert _fail_alike(stored, stored) == is_one
 
 

@@ -68,6 +68,13 @@ def test_a_route_is_followed_back_through_variables(oracle, source, route):
     assert printing.facts["a.route"] == (route,)
 
 
+@pytest.mark.parametrize("parameters", ["x={}", "*, x={}"])
+def test_a_wide_default_is_seen_on_any_parameter(oracle, parameters):
+    sources = (f"def f({parameters.format(each)}): pass" for each in (2**31, 2**31 - 1))
+    trigger = parse_trigger("op=def wide-default=yes")
+    assert [trigger.matches(sites_of(oracle.observe(each))) for each in sources] == [True, False]
+
+
 def test_a_trigger_keeps_the_one_line_suite_of_its_repro(oracle):
     repro = oracle.observe("try: pass\nexcept IndexError: pass\n")
     trigger = learn([Witness(each, is_essential=True) for each in sites_of(repro).all], [], list)

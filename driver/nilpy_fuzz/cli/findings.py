@@ -13,7 +13,6 @@ from nilpy_fuzz.execution.targets import find_target
 from nilpy_fuzz.ledger import export as exporting
 from nilpy_fuzz.ledger import lifecycle
 from nilpy_fuzz.ledger.store import Ledger, Record, Status
-from nilpy_fuzz.report import page
 from nilpy_fuzz.report.terminal import line, list_findings, say, show_catalogue_entry, show_finding
 from nilpy_fuzz.storage import write_text
 from nilpy_fuzz.triage import catalogue
@@ -163,6 +162,9 @@ def export(common: Common, name: str, folder: Path) -> None:
 )
 def report(common: Common, output: Path) -> None:
     """Write the ledger as one self-contained HTML page."""
+    # Jinja takes a tenth of the start-up time, and no other command needs it.
+    from nilpy_fuzz.report import page
+
     write_text(output, page.render(common.ledger, find_target(common.target).profile))
     _answer(common, {"path": str(output)}, str(output))
 

@@ -54,7 +54,7 @@ def _fail_alike(finding: Finding, other: Finding) -> bool:
     """One operation that crashes alike on one type, or prints the same: only the route differs."""
     has_same_output = finding.kind == "wrong-output" and finding.actual == other.actual
     # A wrong truth value has only one way to be wrong.
-    has_same_output &= finding.actual.strip() not in ("True", "False")
+    has_same_output &= {finding.expected.strip(), finding.actual.strip()} != {"True", "False"}
     if not finding.divergence.resembles(other.divergence) or not (
         finding.kind == "crash" or has_same_output
     ):

@@ -42,7 +42,8 @@ def signature_marks(arguments: ast.arguments) -> dict[str, object]:
         "constant" if isinstance(each, ast.Constant) else type(each).__name__.lower()
         for each in arguments.defaults
     ]
-    inside = (node for each in arguments.defaults for node in ast.walk(each))
+    defaults = [*arguments.defaults, *filter(None, arguments.kw_defaults)]
+    inside = (node for each in defaults for node in ast.walk(each))
     constants = [node.value for node in inside if isinstance(node, ast.Constant)]
     return {
         "defaults": kinds,
