@@ -255,7 +255,7 @@ NOT_NONE = {"expected": "None\n", "actual": "0\n"}
         (
             {},
             "op=field a=class ; op=return a.op=field",
-            "op=float() a=object ; op=field a=class ; op=return a.op=field",
+            "op=invert a.op=field ; op=field a=class ; op=return a.op=invert",
             "op=field a=object ; op=return a.op=field",
         ),
         (
@@ -269,6 +269,18 @@ NOT_NONE = {"expected": "None\n", "actual": "0\n"}
             "op=or a.route=fresh-field ; op=return a.op=or",
             "op=return a.route=fresh-field",
             "op=or a=tuple ; op=return a.op=or",
+        ),
+        (
+            {},
+            "op=return a.route=field ; op=class bases=2 ; op=field",
+            "op=return a=list ; op=class bases=2 ; op=field",
+            "op=return a=list ; op=class bases=1 ; op=field",
+        ),
+        (
+            {},
+            "op=assign rebinds=variable ; op=return a.route=closure",
+            "op=assign rebinds=variable ; op=def scope!=module",
+            "op=assign rebinds=variable ; op=def",
         ),
         ({}, "op=.upper a=str", "op=for ; op=.split,.strip a=str", "op=.upper() a=str"),
         (

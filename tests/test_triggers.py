@@ -1,7 +1,8 @@
 import pytest
 
+from nilpy_fuzz.execution.outcome import Divergence
 from nilpy_fuzz.triage import catalogue
-from nilpy_fuzz.triage.causes import Cause, without
+from nilpy_fuzz.triage.causes import Cause, explanations, without
 from nilpy_fuzz.triage.laziness import needs_laziness
 from nilpy_fuzz.triage.learn import Witness, learn
 from nilpy_fuzz.triage.polish import respell
@@ -127,6 +128,7 @@ def test_each_catalogue_entry_matches_its_own_program_in_two_spellings(oracle, e
             "def f(x: int):\n  x, y = 'ab'\n  x\nf(1)",
             "def f(x: int): x\nx = 'a'\nx",
         ),
+        ("pow-modulus", f"pow(2, 2, {2**63 - 1})", f"pow({2**63 - 1}, 2, 7)"),
         ("absent-codec", "'a'.encode('CP1252')", "'a'.encode('Latin_1')"),
         ("patched-class", "class A: pass\nA.p = 1", "class A:\n  p = 0\nA.p = 1"),
         (
@@ -158,6 +160,22 @@ def test_a_documented_limit_is_known_only_where_it_holds(oracle, name, limited, 
 )
 def test_a_generator_expression_is_blamed_only_if_eagerness_would_show(oracle, source, is_needed):
     assert needs_laziness(oracle, oracle.observe(source)) == is_needed
+
+
+@pytest.mark.parametrize(
+    ("kind", "message", "blamed"),
+    [
+        ("reject", "*unpacking into A.create is not supported", ["declared-limit"]),
+        ("crash", "ValueError: that format is not implemented", ["declared-limit"]),
+        ("crash", "TypeError: object does not support item assignment", []),
+    ],
+)
+def test_what_pxx_itself_calls_unsupported_is_no_finding(oracle, kind, message, blamed):
+    causes = [each.cause for each in catalogue.entries().values()]
+    found = explanations(
+        causes, oracle.observe("print(1)"), Divergence(kind, message), is_minimal=False
+    )
+    assert [each.id for each in found] == blamed
 
 
 def test_no_catalogue_trigger_matches_many_ordinary_programs(oracle):

@@ -34,6 +34,7 @@ _READERS: tuple[Reader, ...] = (
     setting_clues.missing_return,
     setting_clues.overridden_property,
     setting_clues.returned_class_attribute,
+    setting_clues.second_base,
     setting_clues.setting,
     setting_clues.shared_variable,
     setting_clues.skeleton,

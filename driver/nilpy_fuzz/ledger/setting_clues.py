@@ -59,7 +59,7 @@ def shared_variable(signs: Signs) -> Iterator[Clue]:
             yield ("shadowed",)
     elif "global" in signs.trigger.ops:
         yield ("global",)
-    elif returns_it or "nonlocal" in signs.trigger.ops:
+    elif returns_it or "nonlocal" in signs.trigger.ops or _NESTED_DEF in signs.trigger.patterns:
         yield ("captured",)
     elif any(_IN_A_BLOCK in each.conditions for each in signs.trigger.patterns):
         yield ("block",)
@@ -85,9 +85,13 @@ def held_generator(signs: Signs) -> Iterator[Clue]:
 def returned_class_attribute(signs: Signs) -> Iterator[Clue]:
     patterns = signs.trigger.patterns
     reads_it = any(each.ops == {"field"} and each.asks("a") == {"class"} for each in patterns)
-    if reads_it and any(
-        each.ops == {"return"} and each.asks("a.op") == {"field"} for each in patterns
-    ):
+    if reads_it and any(each.ops == {"return"} and each.asks("a.op") for each in patterns):
+        yield ()
+
+
+def second_base(signs: Signs) -> Iterator[Clue]:
+    """It reads a field of an object whose class has two bases."""
+    if "2" in signs.values("bases") and "field" in signs.trigger.ops:
         yield ()
 
 

@@ -23,6 +23,7 @@ class Note:
     reason: str
     triggers: tuple[str, ...]
     ticket: str = ""
+    says: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,14 @@ class Entry:
     @property
     def cause(self) -> Cause:
         triggers = tuple(each.replace("route=UNTYPED", _UNTYPED) for each in self.note.triggers)
-        return Cause(self.id, self.standing, self.note.kind, triggers, witness=self.source)
+        return Cause(
+            self.id,
+            self.standing,
+            self.note.kind,
+            triggers,
+            says=self.note.says,
+            witness=self.source,
+        )
 
 
 @cache

@@ -26,6 +26,8 @@ class Cause:
     """Any one of them is enough."""
     signature: str | None = None
     """The diagnostic of a refusal; None where any will do."""
+    says: tuple[str, ...] = ()
+    """Words in the target's message that name this cause, whatever the program."""
     witness: str = ""
     """For a catalogue entry: it applies only while this program still diverges."""
     is_untried: bool = False
@@ -61,7 +63,9 @@ def explanations(
     for cause in sorted(
         causes, key=lambda each: (STANDINGS.index(each.standing), each.kind != divergence.kind)
     ):
-        if cause.could_give(divergence) and (trigger := cause.matching(sites)):
+        if any(words in divergence.message for words in cause.says):
+            yield cause
+        elif cause.could_give(divergence) and (trigger := cause.matching(sites)):
             # A weak match counts only if it leaves no part of a minimal program unexplained.
             is_weak = cause.is_wide or (cause.kind != divergence.kind and not cause.witness)
             if not is_weak or (is_minimal and needed <= trigger.ops):
