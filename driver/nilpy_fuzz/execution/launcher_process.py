@@ -133,8 +133,10 @@ def _run(request: dict[str, Any], scratch: str, own: list[int]) -> dict[str, Any
         _, status, usage = os.wait4(pid, 0)
         for reader in readers:
             os.close(reader)
-        if not request["folder"]:
-            shutil.rmtree(folder, ignore_errors=True)
+        # An empty one is kept: removing it can wait on the disk for as long as a program runs.
+        with contextlib.suppress(OSError):
+            if not request["folder"] and os.listdir(folder):
+                shutil.rmtree(folder, ignore_errors=True)
     code, cpu = os.waitstatus_to_exitcode(status), usage.ru_utime + usage.ru_stime
     if -code in (signal.SIGXCPU, signal.SIGPROF) or (code < 0 and cpu >= request["cpu"]):
         limit = limit or "cpu"
