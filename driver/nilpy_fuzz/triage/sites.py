@@ -57,6 +57,10 @@ class Site:
     """The keys of the facts that say what the node is, rather than what it met."""
     operands: tuple[ast.expr | None, ...] = ()
 
+    def fact(self, key: str) -> str:
+        """One of its values for this key, or nothing."""
+        return min(self.facts.get(key, ("",)))
+
     @property
     def is_plumbing(self) -> bool:
         """Whether it only moves a value along, as nearly every program does."""
