@@ -11,6 +11,7 @@ from nilpy_fuzz.triage.advance import advance
 from nilpy_fuzz.triage.awkward import awkward_forms
 from nilpy_fuzz.triage.case import Case, Origin
 from nilpy_fuzz.triage.explain import ExplainRound
+from nilpy_fuzz.triage.focus import one_liners
 from nilpy_fuzz.triage.judge import Judge
 from nilpy_fuzz.triage.passes import PASSES, moves
 from nilpy_fuzz.triage.polish import polished, size
@@ -209,6 +210,16 @@ def test_names_are_shortened_around_one_that_a_string_spells():
     )
 
 
+def test_names_that_differ_only_in_case_are_shortened_alike():
+    source = "def X8(x8):\n    print(x8)\nX8(1)\n"
+    assert "def f(F):\n    print(F)\nf(1)\n" in polished(source)
+
+
+def test_a_builtin_that_is_only_passed_on_is_tried_by_itself(oracle):
+    subject = oracle.observe("def f():\n    return NotImplemented\nf()\n")
+    assert "x = NotImplemented\n" in one_liners(subject)
+
+
 def test_what_nothing_uses_is_still_polished_as_spelt():
     assert "(x) = 1\n" in polished("\n(b2) = 1\n")
 
@@ -224,6 +235,7 @@ def test_names_are_shortened_where_the_spelling_must_stay():
         *("x, = [1]", "print(1,)", 'x, y = "ab"', "y.p = ()", "x = 1[0]", "math.gcd(1)"),
         "def f():\n    global x\n    x = 1",
         "@staticmethod\ndef f():\n    pass",
+        "class A:\n    def m(x):\n        pass",
         "def f(x, y=1):\n    pass\nz = f(1) and f()",
     ],
 )

@@ -75,6 +75,9 @@ def awkward_forms(program: Program) -> set[str]:
             case ast.FunctionDef(decorator_list=[_, *_]):
                 if not isinstance(program.parents[node], ast.ClassDef):
                     found.add("a decorator outside a class")
+            case ast.FunctionDef(args=arguments) if isinstance(program.parents[node], ast.ClassDef):
+                if [each.arg for each in arguments.args[:1]] != ["self"]:
+                    found.add("a method without `self`")
             case ast.Call() if program.text(node).endswith(",)"):
                 found.add("a comma after the last argument")
             case ast.Call() if _lacks_arguments(node, required):

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterable, Iterator
 
+from nilpy_fuzz.execution.naming import BUILTINS
 from nilpy_fuzz.execution.oracle import Oracle, Subject
 from nilpy_fuzz.execution.outcome import COMPILE_TIME_KINDS, Divergence, generalise
 from nilpy_fuzz.execution.program import FUNCTIONS, Program, Splice, apply, is_call_of
@@ -78,6 +79,8 @@ def one_liners(subject: Subject) -> Iterator[str]:
         program.text(each) + "\n" for each in program.tree.body if isinstance(each, ast.Import)
     )
     for node in value_nodes(program):
+        if isinstance(node, ast.Name) and node.id in BUILTINS:
+            yield f"x = {node.id}\n"
         if not (is_literal(node) or isinstance(node, ast.Name) or is_call_of(node, "print")):
             for turn in turns(subject, node):
                 yield from (sweep(imports + each) for each in _by_itself(subject, node, turn))

@@ -126,7 +126,9 @@ def short_names(program: Program, *, keep_unusual: bool = False) -> dict[str, st
         if not (keep_unusual and (is_shared or name in quoted or not is_plain(name))):
             row = binding.role if binding.role in _LETTERS else "variable"
             free = (each for each in _short_names(row) if each not in quoted)
-            new_names[name] = next(supply.setdefault(row, free))
+            # Names that differ only in case may be just what the compiler trips on.
+            twin = new_names.get(name.swapcase()) if keep_unusual else None
+            new_names[name] = twin.swapcase() if twin else next(supply.setdefault(row, free))
     return new_names
 
 
