@@ -201,7 +201,8 @@ def test_two_findings_are_one_only_on_evidence(oracle, kind, message, ours, thei
 
 EVERY_OPERATOR = ",".join(sorted(ARITHMETIC))
 TWICE = {"expected": "1\n", "actual": "1\n1\n"}
-COMPLAINS = {"actual": "Runtime error 219\n"}
+COMPLAINS = {"actual": "cannot compare these\n"}
+GIVES_UP = {"kind": "crash", "message": "Runtime error 219"}
 NOT_NONE = {"expected": "None\n", "actual": "0\n"}
 
 
@@ -210,6 +211,7 @@ NOT_NONE = {"expected": "None\n", "actual": "0\n"}
     [
         (TWICE, "op=.items() a.op=call", "op=for ; op=.items() a.op=call", "op=len() a.op=call"),
         (COMPLAINS, "op=<,== a=int", "op=!=,== chained=yes", "op=+ a=int"),
+        (GIVES_UP, "op=!=,== a=int", "op=!=,== a=float", "op=+ a=int"),
         (NOT_NONE, "op=def ends=pass", "op=def ; op=if", "op=def ; op=return"),
         (
             {"repro": "def f(): 1\nx, y = f, 1"},
@@ -300,6 +302,12 @@ NOT_NONE = {"expected": "None\n", "actual": "0\n"}
             "op=assign rebinds=variable ; op=if scope!=def",
             "op=assign rebinds=variable was=list ; op=for scope!=def",
             "op=assign rebinds=variable ; op=if",
+        ),
+        (
+            {},
+            "op=assign a=float rebinds=parameter ; op=if ; op=return",
+            "op=def scope!=module ; op=assign rebinds=parameter ; op=if ; op=return",
+            "op=assign a=float rebinds=variable ; op=if ; op=return",
         ),
         ({}, "op=if-else b=function,no", "op=if-else b=builtin", "op=if-else b=float"),
         ({}, "op=is a=bool b=none", "op=is,is-not a=int b=none", "op=is a=builtin-type b=none"),
@@ -397,3 +405,11 @@ def test_like_crashes_that_spare_the_same_types_are_one_cause(spared, is_one):
     assert (
         _fail_alike(first, replace(first, trigger=f"op=isinstance() a!={spared} b=tuple")) == is_one
     )
+
+
+def test_values_taken_for_an_int_are_one_cause_if_the_repros_need_a_nested_def():
+    stored = replace(read_finding(FORMAT_1 / "pxx" / DIVISION / "finding.json"), trigger="op=def")
+    nested = "def f():\n  def g(x): pass\n"
+    crash = clues(replace(stored, repro=nested, kind="crash", message="TypeError: got int"))
+    named = (clues(replace(stored, repro=each, actual="int\n")) for each in (nested, "def g(x): 1"))
+    assert [bool(crash & each) for each in named] == [True, False]

@@ -123,10 +123,11 @@ def formatted_text(signs: Signs) -> Iterator[Clue]:
 
 
 def complaint(signs: Signs) -> Iterator[Clue]:
-    """The runtime's own words: printed in place of a value, or said of one keyword argument."""
+    """The runtime's own words: its last, those printed for a value, or those on one keyword."""
     if signs.kind == "crash":
         keywords = signs.heart.asks("keywords") - {"yes"}
         yield from ((op, each, signs.message) for op in signs.heart.ops for each in keywords)
-    for line in {*signs.actual.splitlines()} - {*signs.expected.splitlines()}:
+    last_words = re.findall(r"^Runtime error \d+", signs.message)
+    for line in {*signs.actual.splitlines(), *last_words} - {*signs.expected.splitlines()}:
         if re.match(r"[A-Za-z]+ [a-z]+ ", line):
             yield from ((op, line) for op in signs.heart.ops - _CARRIERS)

@@ -39,8 +39,10 @@ def new_object(signs: Signs) -> Iterator[Clue]:
 def setting(signs: Signs) -> Iterator[Clue]:
     """Its operation fails on some type or route only in one setting, which is thus at fault."""
     patterns = {*signs.trigger.patterns}
-    if re.search(r"\bint\b", signs.message):
-        yield from ((setting, "taken for an int") for setting in patterns & _SETTINGS)
+    if re.search(r"\bint\b|got bool", signs.message) or signs.actual == "int\n":
+        # The repro is minimal, so it needs its nested def even if the trigger leaves that out.
+        needed = patterns & _SETTINGS | ({_NESTED_DEF} if signs.has_nested_def else set())
+        yield from ((setting, "taken for an int") for setting in needed)
     for pattern in filter(prominence, patterns - _SETTINGS):
         for operand in map(pattern.asks, ("a", "b", "a.route")):
             if operand - _COMMON_IN_A_SETTING:
@@ -48,7 +50,7 @@ def setting(signs: Signs) -> Iterator[Clue]:
 
 
 def shared_variable(signs: Signs) -> Iterator[Clue]:
-    """It rebinds a shared variable, or one in a top-level block; or returns or shadows one."""
+    """It rebinds, returns or shadows a variable that another scope or branch also sets."""
     returned = (each for each in signs.trigger.patterns if each.ops == {"return"})
     outer = [{"closure"}, *[{"global"}] * (_NESTED_DEF in signs.trigger.patterns)]
     returns_it = any(each.asks("a.route") in outer for each in returned)
@@ -59,6 +61,8 @@ def shared_variable(signs: Signs) -> Iterator[Clue]:
             yield ("shadowed",)
     elif "global" in signs.trigger.ops:
         yield ("global",)
+    elif signs.values("rebinds") == {"parameter"} and {"if", "return"} <= signs.trigger.ops:
+        yield ("parameter",)
     elif returns_it or "nonlocal" in signs.trigger.ops or _NESTED_DEF in signs.trigger.patterns:
         yield ("captured",)
     elif any(_IN_A_BLOCK in each.conditions for each in signs.trigger.patterns):

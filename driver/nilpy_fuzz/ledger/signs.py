@@ -102,5 +102,11 @@ class Signs:
         )
 
     @property
+    def has_nested_def(self) -> bool:
+        program = self.program
+        defs = (each for each in program.statements if isinstance(each, ast.FunctionDef))
+        return any(isinstance(scope_of(program, each), ast.FunctionDef) for each in defs)
+
+    @property
     def has_bytes(self) -> bool:
         return any(isinstance(getattr(each, "value", None), bytes) for each in self.program.nodes)
