@@ -131,6 +131,8 @@ class D:
     size: int = 1
 z = 4
 print(z)
+u, v = 5, 6
+print(u)
 def g(a, b):
     return a
 print(g(2, 3))
@@ -292,3 +294,14 @@ def test_a_class_that_only_carries_a_value_is_taken_away(oracle):
     box = "class B:\n    def __init__(self, x):\n        self.p = x\n"
     found = moves(oracle.observe(f"{box}y = B(lambda: [])\nprint(y.p())\n"))
     assert {"y = lambda: []\nprint(y())\n", "y = [lambda: []][0]\nprint(y())\n"} <= {*found}
+
+
+@pytest.mark.parametrize(
+    ("source", "smaller"),
+    [
+        ("x, y = (lambda: [], 1)\nprint(x())\n", "print((lambda: [])())\n"),
+        ('print(b"xy" in [b"xy"][0])\n', 'print(b"a" in [b"a"][0])\n'),
+    ],
+)
+def test_what_must_change_together_is_one_move(oracle, source, smaller):
+    assert smaller in moves(oracle.observe(source))

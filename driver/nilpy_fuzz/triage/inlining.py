@@ -33,6 +33,25 @@ def inline_variables(subject: Subject) -> Iterator[Edit]:
         yield *(substitute(program, node, text) for node in nodes), *program.delete([definition])
 
 
+def inline_unpacked(subject: Subject) -> Iterator[Edit]:
+    """The names that a tuple is unpacked into give way to its items."""
+    program = subject.program
+    for statement in program.statements:
+        match statement:
+            case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)):
+                given = {
+                    getattr(target, "id", ""): program.text(value)
+                    for target, value in zip(targets, values, strict=False)
+                }
+                uses = (
+                    substitute(program, node, given[node.id])
+                    for node in value_nodes(program)
+                    if isinstance(node, ast.Name) and node.id in given
+                    if program.start(node) >= program.end(statement)
+                )
+                yield *uses, *program.delete([statement])
+
+
 def _bound_arguments(program: Program, call: ast.Call, function: ast.FunctionDef) -> dict[str, str]:
     names = [each.arg for each in function.args.args if each.arg != "self"]
     given = dict(zip(names[::-1], function.args.defaults[::-1], strict=False))

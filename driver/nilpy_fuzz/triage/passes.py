@@ -22,6 +22,7 @@ PASSES: list[Pass] = [
     deleting.delete_trimmings,
     simplifying.simplify_literals,
     inlining.inline_variables,
+    inlining.inline_unpacked,
     inlining.inline_calls,
     inlining.free_functions,
     inlining.drop_boxes,

@@ -72,10 +72,16 @@ def print_parts(subject: Subject) -> Iterator[Edit]:
 
 
 def simplify_literals(subject: Subject) -> Iterator[Edit]:
+    """One by one and, as the fault may need them equal, all that are spelt alike."""
     program = subject.program
-    for node in value_nodes(program):
+    alike: dict[str, list[ast.expr]] = {}
+    for node in filter(is_literal, value_nodes(program)):
+        alike.setdefault(program.text(node), []).append(node)
+    groups = [[node] for nodes in alike.values() for node in nodes]
+    for group in (*groups, *(nodes for nodes in alike.values() if nodes[1:])):
+        node = group[0]
         seen = subject.seen(node)
-        if seen and seen.literal and is_literal(node):
+        if seen and seen.literal:
             [kind] = seen.types
             simpler = [*_SIMPLER.get(kind, ())]
             value = getattr(node, "value", None)
@@ -85,7 +91,8 @@ def simplify_literals(subject: Subject) -> Iterator[Edit]:
             simpler += ["1"] * (
                 kind != "int" and not isinstance(program.parents[node], ast.UnaryOp)
             )
-            yield from ((substitute(program, node, text),) for text in simpler)
+            for text in simpler:
+                yield tuple(substitute(program, each, text) for each in group)
 
 
 def rename_one(subject: Subject) -> Iterator[Edit]:
