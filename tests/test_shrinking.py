@@ -222,6 +222,11 @@ def test_a_builtin_that_is_only_passed_on_is_tried_by_itself(oracle):
     assert "x = NotImplemented\n" in one_liners(subject)
 
 
+def test_a_member_is_renamed_in_the_string_that_names_it_too():
+    source = 'class A:\n    def {0}(self):\n        pass\ngetattr(A(), "{0}")\n'
+    assert source.format("m") in polished(source.format("m3"))
+
+
 def test_what_nothing_uses_is_still_polished_as_spelt():
     assert "(x) = 1\n" in polished("\n(b2) = 1\n")
 
@@ -235,6 +240,7 @@ def test_names_are_shortened_where_the_spelling_must_stay():
     "source",
     [
         *("x, = [1]", "print(1,)", 'x, y = "ab"', "y.p = ()", "x = 1[0]", "math.gcd(1)"),
+        *("x = 1 .m()", "x = (-1).p", "[].m()", '"a".append(1)', "x = 1()"),
         "def f():\n    global x\n    x = 1",
         "@staticmethod\ndef f():\n    pass",
         "class A:\n    def m(x):\n        pass",

@@ -4,9 +4,10 @@ import ast
 import symtable
 from collections.abc import Iterator
 
-from nilpy_fuzz.execution.naming import BUILTINS, bindings, scope_of
+from nilpy_fuzz.execution.naming import BUILTIN_MEMBERS, BUILTINS, bindings, scope_of
 from nilpy_fuzz.execution.program import Program
 from nilpy_fuzz.triage.marks import has_star
+from nilpy_fuzz.triage.scoping import DISPLAYS, is_literal
 
 
 def _root(node: ast.expr) -> ast.expr:
@@ -43,6 +44,14 @@ def _lacks_arguments(call: ast.Call, required: dict[str, int]) -> bool:
         case ast.Attribute(ast.Name(id="math"), "gcd"):
             return len(call.args) < 2
     return False
+
+
+def _lacks_member(holder: ast.expr, name: str) -> bool:
+    """Only code that is never reached can ask for one."""
+    if isinstance(holder, ast.Constant):
+        return not hasattr(holder.value, name)
+    is_literal_or_display = is_literal(holder) or isinstance(holder, DISPLAYS)
+    return is_literal_or_display and name not in BUILTIN_MEMBERS
 
 
 def awkward_forms(program: Program) -> set[str]:
@@ -84,6 +93,10 @@ def awkward_forms(program: Program) -> set[str]:
                 found.add("too few arguments")
             case ast.Subscript(value=ast.Constant(value=int() | float())):
                 found.add("an index into a number")
+            case ast.Call(func=ast.Constant()):
+                found.add("a call of a literal")
+            case ast.Attribute(value=holder, attr=name) if _lacks_member(holder, name):
+                found.add("a member that a literal lacks")
             case ast.Attribute(value=ast.Constant()):
                 if getattr(program.parents[node], "func", None) is not node:
                     found.add("a literal's method as a value")

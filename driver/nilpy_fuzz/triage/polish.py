@@ -15,6 +15,7 @@ from nilpy_fuzz.execution.naming import (
     is_plain,
     mentions,
     rename,
+    renaming,
 )
 from nilpy_fuzz.execution.program import Program, Splice, apply, is_call_of
 from nilpy_fuzz.triage.rewriting import double_quoted, main_function
@@ -145,6 +146,20 @@ def _without_labels(program: Program) -> str:
     return apply(program.source, splices)
 
 
+def _all_renamed(program: Program) -> str:
+    """The names that `getattr` and its kin are given change with the members."""
+    new_names = short_names(program)
+    quoted = (
+        program.replace(argument, f'"{new_names[argument.value]}"')
+        for node in program.nodes
+        if isinstance(node, ast.Call) and getattr(node.func, "id", "").endswith("attr")
+        for argument in node.args[1:2]
+        if isinstance(argument, ast.Constant) and isinstance(argument.value, str)
+        if argument.value in new_names
+    )
+    return apply(program.source, [*renaming(program, new_names), *quoted])
+
+
 def _plainer(source: str) -> list[str]:
     forms = [source]
     try:
@@ -152,9 +167,7 @@ def _plainer(source: str) -> list[str]:
         forms += [as_spelt.source, rename(as_spelt, short_names(as_spelt))]
         program = Program(respell(as_spelt))
         forms.append(program.source)
-        forms += [
-            rename(program, short_names(program, keep_unusual=keep)) for keep in (True, False)
-        ]
+        forms += [rename(program, short_names(program, keep_unusual=True)), _all_renamed(program)]
     except SyntaxError:
         pass
     return forms[::-1]
