@@ -17,6 +17,7 @@ Reader = Callable[[Signs], Iterator[Clue]]
 _READERS_OF_ANY_FAILURE: tuple[Reader, ...] = (operation_clues.refused_operand, setting_clues.name)
 _READERS: tuple[Reader, ...] = (
     operation_clues.boundary,
+    operation_clues.called_builtin,
     operation_clues.complaint,
     operation_clues.formatted_text,
     operation_clues.number_beside_none,
@@ -27,6 +28,7 @@ _READERS: tuple[Reader, ...] = (
     operation_clues.spreading,
     operation_clues.taker,
     operation_clues.untyped_containers,
+    operation_clues.zero_in_division,
     setting_clues.attribute_beside_lambda,
     setting_clues.copied_object,
     setting_clues.held_generator,
@@ -38,6 +40,7 @@ _READERS: tuple[Reader, ...] = (
     setting_clues.setting,
     setting_clues.shared_variable,
     setting_clues.skeleton,
+    setting_clues.stored_value,
     setting_clues.unpacked_function,
 )
 

@@ -99,6 +99,24 @@ def boundary(signs: Signs) -> Iterator[Clue]:
             yield from ((op, key, boundary, kind) for op in ops for kind in heart.asks("a"))
 
 
+def zero_in_division(signs: Signs) -> Iterator[Clue]:
+    """`//` and `%` share their test for a zero divisor, and their sign of a zero result."""
+    if with_included(signs.heart.ops) & {"//", "%"} and not signs.heart.ops >= ARITHMETIC:
+        if "by zero" in signs.message:
+            yield (signs.message,)
+        if signs.expected != signs.actual == signs.expected.replace("-0.0", "0.0"):
+            yield ("sign",)
+
+
+def called_builtin(signs: Signs) -> Iterator[Clue]:
+    """It calls a builtin function that it holds as a value."""
+    calls_it = any(
+        each.ops == {"call"} and each.asks("a") == {"builtin"} for each in signs.trigger.patterns
+    )
+    if calls_it and signs.trigger.ops & {"builtin", "name"} == {"builtin"}:
+        yield ()
+
+
 def odd_operand(signs: Signs) -> Iterator[Clue]:
     if signs.trigger.ops & _LAZY and signs.has_bytes:
         yield ("bytes",)

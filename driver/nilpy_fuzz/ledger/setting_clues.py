@@ -39,7 +39,8 @@ def new_object(signs: Signs) -> Iterator[Clue]:
 def setting(signs: Signs) -> Iterator[Clue]:
     """Its operation fails on some type or route only in one setting, which is thus at fault."""
     patterns = {*signs.trigger.patterns}
-    if re.search(r"\bint\b|got bool", signs.message) or signs.actual == "int\n":
+    is_blank = signs.actual == "\n" and "closure" not in signs.values("a.route")
+    if re.search(r"\bint\b|got bool", signs.message) or signs.actual == "int\n" or is_blank:
         # The repro is minimal, so it needs its nested def even if the trigger leaves that out.
         needed = patterns & _SETTINGS | ({_NESTED_DEF} if signs.has_nested_def else set())
         yield from ((setting, "taken for an int") for setting in needed)
@@ -67,6 +68,16 @@ def shared_variable(signs: Signs) -> Iterator[Clue]:
         yield ("captured",)
     elif any(_IN_A_BLOCK in each.conditions for each in signs.trigger.patterns):
         yield ("block",)
+
+
+def stored_value(signs: Signs) -> Iterator[Clue]:
+    """A slot gets the wrong type: a field from a typed parameter, or a block's big int."""
+    is_in_block = any(_IN_A_BLOCK in each.conditions for each in signs.trigger.patterns)
+    for pattern in (each for each in signs.trigger.patterns if each.ops == {"assign"}):
+        if pattern.asks("a.route") == {"typed-parameter"} and pattern.asks("target") == {"field"}:
+            yield ("typed parameter",)
+        if is_in_block and pattern.asks("a.value") == {"big"}:
+            yield ("big int",)
 
 
 def copied_object(signs: Signs) -> Iterator[Clue]:
