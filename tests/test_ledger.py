@@ -10,8 +10,11 @@ from conftest import script
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from nilpy_fuzz.execution.outcome import Divergence
 from nilpy_fuzz.ledger import lifecycle
+from nilpy_fuzz.ledger.filing import make_finding
 from nilpy_fuzz.ledger.store import Entry, Ledger
+from nilpy_fuzz.triage.case import Case, Closed, Origin
 
 FORMAT_1 = Path(__file__).with_name("format_1")
 DIVISION, CRASH = "wrong-output-int-floordiv-b1f3", "crash-str-swapcase-7574"
@@ -222,3 +225,11 @@ def test_program_text_stays_text_in_every_view(user, index):
     ticket = (user.folder / user("export", DIVISION, "--to", "out", "--json").json[0]).read_text()
     assert "\n# \\</pre\\>\\<script\\>" in ticket
     assert "\x1b" not in ticket and "\n````\n</pre>" in ticket
+
+
+def test_stored_output_does_not_name_the_folder_that_the_program_ran_in(sound_lab):
+    dump = f"1\0{sound_lab.launcher.scratch}/build/program\0"
+    repro = sound_lab.oracle.observe("print(1)")
+    case = Case(Origin(repro.source, "1\n", dump), repro.source, Divergence("hang"))
+    finding = make_finding(Closed(case, "new", "", "1\n", dump), repro, sound_lab.setup)
+    assert finding.actual == finding.original.actual == "1\0SCRATCH/build/program\0"

@@ -1,5 +1,6 @@
 """Turns a confirmed case into a finding, and files it unless it repeats another's cause."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -15,6 +16,12 @@ from nilpy_fuzz.triage.title import make_id, title
 from nilpy_fuzz.triage.trigger import Trigger, parse_trigger
 
 _MAX_STORED_OUTPUT = 20_000
+_SCRATCH_PATH = re.compile(r"/[^\0\n]{0,300}?nilpy-fuzz-scratch-\w+")
+
+
+def _storable(output: str) -> str:
+    """A program that prints its own memory shows where it ran, and a ledger is shared."""
+    return _SCRATCH_PATH.sub("SCRATCH", output)[:_MAX_STORED_OUTPUT]
 
 
 def make_finding(closed: Closed, repro: Subject, setup: Setup) -> Finding:
@@ -31,11 +38,11 @@ def make_finding(closed: Closed, repro: Subject, setup: Setup) -> Finding:
         message=case.divergence.message,
         repro=case.source,
         expected=closed.expected,
-        actual=closed.actual[:_MAX_STORED_OUTPUT],
+        actual=_storable(closed.actual),
         flags=case.flags,
         trigger=explanation.trigger,
         boundary=explanation.boundary,
-        original=replace(case.origin, actual=case.origin.actual[:_MAX_STORED_OUTPUT]),
+        original=replace(case.origin, actual=_storable(case.origin.actual)),
         build=setup.build,
         oracle=setup.oracle,
         replay=f"nilpy-fuzz replay --target {setup.name} finding.json",
