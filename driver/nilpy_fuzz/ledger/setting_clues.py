@@ -21,6 +21,10 @@ _LINES_OF_A_SETTING = 5
 _IN_A_BLOCK = Condition("scope", frozenset({"def"}), negated=True)
 
 
+def _needs_a_block(signs: Signs) -> bool:
+    return any(_IN_A_BLOCK in each.conditions for each in signs.trigger.patterns)
+
+
 def new_object(signs: Signs) -> Iterator[Clue]:
     """It fails on `A().p` but not on `x.p`. In a `return`, that is a fault of its own."""
     for pattern in signs.trigger.patterns:
@@ -66,17 +70,16 @@ def shared_variable(signs: Signs) -> Iterator[Clue]:
         yield ("parameter",)
     elif returns_it or "nonlocal" in signs.trigger.ops or _NESTED_DEF in signs.trigger.patterns:
         yield ("captured",)
-    elif any(_IN_A_BLOCK in each.conditions for each in signs.trigger.patterns):
+    elif _needs_a_block(signs):
         yield ("block",)
 
 
 def stored_value(signs: Signs) -> Iterator[Clue]:
     """A slot gets the wrong type: a field from a typed parameter, or a block's big int."""
-    is_in_block = any(_IN_A_BLOCK in each.conditions for each in signs.trigger.patterns)
     for pattern in (each for each in signs.trigger.patterns if each.ops == {"assign"}):
         if pattern.asks("a.route") == {"typed-parameter"} and pattern.asks("target") == {"field"}:
             yield ("typed parameter",)
-        if is_in_block and pattern.asks("a.value") == {"big"}:
+        if pattern.asks("a.value") == {"big"} and _needs_a_block(signs):
             yield ("big int",)
 
 

@@ -117,7 +117,7 @@ def unpacks_a_function(site: Site) -> bool:
     return unpacks(site) and "function" in site.facts.get("a.holds", ())
 
 
-def noun(op: str) -> str:
+def _noun(op: str) -> str:
     return _NOUNS.get(op, f"`{op.replace('not-', 'not ').replace('is-', 'is ')}`")
 
 
@@ -126,7 +126,7 @@ def taking(taker: Site, made: str) -> str:
     if taker.op == "return":
         return f"returning the result of {made}"
     return " ".join(
-        filter(None, [noun(taker.op), _PREPOSITIONS.get(taker.op, "on"), "the result of", made])
+        filter(None, [_noun(taker.op), _PREPOSITIONS.get(taker.op, "on"), "the result of", made])
     )
 
 
@@ -194,7 +194,7 @@ def phrase(site: Site, pattern: Pattern) -> str:
     elif site.op == "except" and "catches" in site.facts:
         words = [f"`except {site.fact('catches')}`".replace(" own`", "` of a user class")]
     else:
-        words = [" or ".join(map(noun, [site.op, *others[: len(others) == 1]]))]
+        words = [" or ".join(map(_noun, [site.op, *others[: len(others) == 1]]))]
     words += ["and its kin"] * (len(others) > 1)
     is_self_explaining = bool(oddities(pattern) & {"stale", "wide-default"})
     if not is_self_explaining and (
