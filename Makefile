@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/installed
-PICK_TARGET := from nilpy_fuzz.execution.targets import is_installed; print('pxx' if is_installed('pxx') else 'monty')
+PICK_TARGET := from nilpy_fuzz.targets.config import is_installed; print('pxx' if is_installed('pxx') else 'monty')
 
 .PHONY: run test lint soak bench
 

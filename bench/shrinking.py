@@ -13,10 +13,10 @@ from pysource_minimize import minimize
 
 from bench.command import nilpy_fuzz, row
 from nilpy_fuzz.campaign.session import Session
-from nilpy_fuzz.execution.lab import Lab, OutOfTime, Setup
+from nilpy_fuzz.execution.compiler import Lab, OutOfTime, Setup
 from nilpy_fuzz.execution.outcome import compare
-from nilpy_fuzz.execution.targets import find_target, locate
-from nilpy_fuzz.execution.trials import try_all
+from nilpy_fuzz.execution.ways import try_all
+from nilpy_fuzz.targets.config import find_target, locate
 from nilpy_smith import Recipe, generate
 
 _CASES = Path(__file__).with_name("cases")

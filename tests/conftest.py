@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from nilpy_fuzz.execution.lab import Lab, Setup
-from nilpy_fuzz.execution.targets import find_target, is_installed, locate
+from nilpy_fuzz.execution.compiler import Lab, Setup
+from nilpy_fuzz.targets.config import find_target, is_installed, locate
 
 FAULTY_COMPILER = Path(__file__).with_name("faulty_compiler.py").read_text()
 needs_pxx = pytest.mark.skipif(not is_installed("pxx"), reason="no pxx: set $PXX to run this")

@@ -3,12 +3,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from nilpy_fuzz.campaign.agenda import Agenda
-from nilpy_fuzz.campaign.loop import Campaign
+from nilpy_fuzz.campaign.priority import Agenda
+from nilpy_fuzz.campaign.scheduler import Campaign
 from nilpy_fuzz.execution.outcome import Divergence
+from nilpy_fuzz.ledger.case import Case, Origin
 from nilpy_fuzz.ledger.history import CountsFile
 from nilpy_fuzz.ledger.store import Ledger
-from nilpy_fuzz.triage.case import Case, Origin
 
 
 def test_a_common_trait_goes_first_but_only_once_while_it_is_in_triage(tmp_path):

@@ -7,8 +7,8 @@ import pytest
 from conftest import plant, script
 from test_campaigns import SMALL, assert_accounted, has_filed, until
 
-from nilpy_fuzz.campaign import cluster as cluster_module
 from nilpy_fuzz.errors import CannotWork
+from nilpy_fuzz.workers import cluster as cluster_module
 
 distributed = pytest.importorskip("distributed")
 

@@ -4,9 +4,9 @@ import sys
 
 from test_ledger import DIVISION, FORMAT_1
 
+from nilpy_fuzz.explain.causes import present
 from nilpy_fuzz.ledger import lifecycle
 from nilpy_fuzz.ledger.store import Ledger
-from nilpy_fuzz.triage.causes import present
 from nilpy_smith import Recipe, generate
 
 

@@ -9,8 +9,8 @@ from test_ledger import DIVISION, FORMAT_1
 
 from nilpy_fuzz.cli import cli
 from nilpy_fuzz.cli.options import parse_budget
-from nilpy_fuzz.execution.guard import ReachesOutside, require_contained
-from nilpy_fuzz.execution.program import Program, read_source
+from nilpy_fuzz.source.guard import ReachesOutside, require_contained
+from nilpy_fuzz.source.program import Program, read_source
 
 CLEAN = 'def f():\n    word = "é"\n    print(word, -7 // 2)\nf()\n'
 SAVED = {

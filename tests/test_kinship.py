@@ -5,13 +5,13 @@ from dataclasses import replace
 import pytest
 from test_ledger import CRASH, DIVISION, FORMAT_1
 
-from nilpy_fuzz.ledger.clues import clues
+from nilpy_fuzz.ledger.case import Case
 from nilpy_fuzz.ledger.filing import _kin
 from nilpy_fuzz.ledger.finding import read_finding
-from nilpy_fuzz.ledger.kinship import _fail_alike, _says_the_same, accounts_for
+from nilpy_fuzz.ledger.kinship.clues import clues
+from nilpy_fuzz.ledger.kinship.rules import _fail_alike, _says_the_same, accounts_for
 from nilpy_fuzz.ledger.store import Ledger
-from nilpy_fuzz.triage.case import Case
-from nilpy_fuzz.triage.families import ARITHMETIC
+from nilpy_fuzz.source.sites.operators import ARITHMETIC
 
 NO_NUMBER = "TypeError: expected a number, got object"
 UNPACKING = "try:\n    x, y = {}\nexcept ValueError:\n    print(1)\n"

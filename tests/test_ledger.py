@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 from nilpy_fuzz.execution.outcome import Divergence
 from nilpy_fuzz.ledger import lifecycle
+from nilpy_fuzz.ledger.case import Case, Closed, Origin
 from nilpy_fuzz.ledger.filing import make_finding
 from nilpy_fuzz.ledger.store import Entry, Ledger
-from nilpy_fuzz.triage.case import Case, Closed, Origin
 
 FORMAT_1 = Path(__file__).with_name("format_1")
 DIVISION, CRASH = "wrong-output-int-floordiv-b1f3", "crash-str-swapcase-7574"

@@ -4,8 +4,8 @@ from test_ledger import DIVISION, FORMAT_1
 from test_packs import picky
 
 from nilpy_fuzz.campaign.levels import try_levels
+from nilpy_fuzz.explain.recognise import Judge
 from nilpy_fuzz.ledger.finding import read_finding
-from nilpy_fuzz.triage.judge import Judge
 
 
 def test_a_failure_that_packing_brings_is_not_taken_for_the_repros_own(tmp_path):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from nilpy_fuzz.execution.costs import Costs
 from nilpy_fuzz.execution.outcome import compare
 from nilpy_fuzz.execution.pack import Member, contested_names
-from nilpy_fuzz.execution.trials import try_all
+from nilpy_fuzz.execution.ways import try_all
 from nilpy_smith import Recipe, generate
 
 REFUSED = "n = 0\nwhile n:\n    pass\nelse:\n    print(n)\n"

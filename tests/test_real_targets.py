@@ -9,8 +9,8 @@ from conftest import needs_pxx, open_lab
 from test_campaigns import assert_accounted
 from test_packs import good, in_main, kinds
 
-from nilpy_fuzz.execution.targets import find_target, locate
-from nilpy_fuzz.triage import catalogue
+from nilpy_fuzz.targets.config import find_target, locate
+from nilpy_fuzz.targets.pxx import catalogue
 from nilpy_smith import Recipe, generate
 
 WRONG_LINE = """\

@@ -5,20 +5,20 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from nilpy_fuzz.campaign.triage import advance
 from nilpy_fuzz.execution.outcome import Divergence, compare
-from nilpy_fuzz.execution.program import Program, apply
-from nilpy_fuzz.triage.advance import advance
-from nilpy_fuzz.triage.awkward import awkward_forms
-from nilpy_fuzz.triage.case import Case, Origin
-from nilpy_fuzz.triage.explain import ExplainRound
-from nilpy_fuzz.triage.focus import one_liners
-from nilpy_fuzz.triage.judge import Judge
-from nilpy_fuzz.triage.passes import PASSES, moves
-from nilpy_fuzz.triage.polish import polished, size
-from nilpy_fuzz.triage.shrink import ShrinkRound
-from nilpy_fuzz.triage.slicing import cut_out, slice_to
-from nilpy_fuzz.triage.slipping import behaviours
-from nilpy_fuzz.triage.vary_settings import other_routes
+from nilpy_fuzz.explain.recognise import Judge
+from nilpy_fuzz.explain.table import ExplainRound
+from nilpy_fuzz.explain.variations.settings import other_routes
+from nilpy_fuzz.ledger.case import Case, Origin
+from nilpy_fuzz.shrink.passes import PASSES, moves
+from nilpy_fuzz.shrink.passes.bold import one_liners
+from nilpy_fuzz.shrink.passes.polishing import polished, size
+from nilpy_fuzz.shrink.reducer import ShrinkRound
+from nilpy_fuzz.shrink.slipping import behaviours
+from nilpy_fuzz.shrink.unusual_forms import awkward_forms
+from nilpy_fuzz.source.program import Program, apply
+from nilpy_fuzz.source.slices import cut_out, slice_to
 from nilpy_smith import Recipe, generate
 
 TANGLED = '''\

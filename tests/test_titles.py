@@ -1,9 +1,9 @@
 import pytest
 
 from nilpy_fuzz.execution.outcome import Outcome, compare
-from nilpy_fuzz.triage.sites import sites_of
-from nilpy_fuzz.triage.title import title
-from nilpy_fuzz.triage.trigger import parse_trigger
+from nilpy_fuzz.explain.title import title
+from nilpy_fuzz.explain.trigger import parse_trigger
+from nilpy_fuzz.source.sites.reader import sites_of
 
 LOUD = "def f(x):\n    print(x)\n    return x\n"
 

@@ -1,13 +1,13 @@
 import pytest
 
 from nilpy_fuzz.execution.outcome import Divergence
-from nilpy_fuzz.triage import catalogue
-from nilpy_fuzz.triage.causes import Cause, explanations, without
-from nilpy_fuzz.triage.laziness import needs_laziness
-from nilpy_fuzz.triage.learn import Witness, learn
-from nilpy_fuzz.triage.polish import respell
-from nilpy_fuzz.triage.sites import sites_of
-from nilpy_fuzz.triage.trigger import parse_trigger
+from nilpy_fuzz.explain.causes import Cause, explanations, without
+from nilpy_fuzz.explain.learn import Witness, learn
+from nilpy_fuzz.explain.trigger import parse_trigger
+from nilpy_fuzz.shrink.passes.polishing import respell
+from nilpy_fuzz.source.sites.reader import sites_of
+from nilpy_fuzz.targets.pxx import catalogue
+from nilpy_fuzz.targets.pxx.symptoms import needs_laziness
 from nilpy_smith import Recipe, generate
 
 FIELD = "from dataclasses import dataclass\n@dataclass\nclass A:\n    p: int\n"

@@ -6,18 +6,18 @@ from dataclasses import dataclass, field, replace
 
 from nilpy_fuzz.campaign.coverage import cell_key
 from nilpy_fuzz.campaign.mutation import Parent, mutate
-from nilpy_fuzz.execution.lab import OutOfTime
+from nilpy_fuzz.execution.compiler import OutOfTime
 from nilpy_fuzz.execution.oracle import Subject
 from nilpy_fuzz.execution.outcome import COMPILE_TIME_KINDS, Divergence, Outcome, compare
 from nilpy_fuzz.execution.pack import entry_call
-from nilpy_fuzz.execution.trials import try_all
+from nilpy_fuzz.execution.ways import try_all
+from nilpy_fuzz.explain.causes import Cause, present, without
+from nilpy_fuzz.explain.recognise import Judge
+from nilpy_fuzz.explain.trigger import Pattern, parse_trigger
+from nilpy_fuzz.ledger.case import Case, Origin
 from nilpy_fuzz.ledger.history import Counts, new_counts
-from nilpy_fuzz.triage.case import Case, Origin
-from nilpy_fuzz.triage.causes import Cause, present, without
-from nilpy_fuzz.triage.focus import narrowed, traits
-from nilpy_fuzz.triage.judge import Judge
-from nilpy_fuzz.triage.sites import sites_of
-from nilpy_fuzz.triage.trigger import Pattern, parse_trigger
+from nilpy_fuzz.shrink.passes.bold import narrowed, traits
+from nilpy_fuzz.source.sites.reader import sites_of
 from nilpy_smith import FEATURES, VERSION, Generated, Recipe, generate
 from nilpy_smith.dice import Dice
 

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 
 from nilpy_fuzz.campaign.session import Job
-from nilpy_fuzz.execution.lab import OutOfTime
+from nilpy_fuzz.execution.compiler import OutOfTime
 from nilpy_fuzz.execution.outcome import COMPILE_TIME_KINDS, compare
-from nilpy_fuzz.execution.trials import try_all
+from nilpy_fuzz.execution.ways import try_all
+from nilpy_fuzz.explain.recognise import Judge
 from nilpy_fuzz.ledger.finding import DEFAULT_LEVEL, Finding
-from nilpy_fuzz.triage.focus import in_main
-from nilpy_fuzz.triage.judge import Judge
+from nilpy_fuzz.shrink.passes.bold import in_main
 
 
 def try_levels(judge: Judge, findings: Sequence[Finding]) -> list[dict[str, bool]]:

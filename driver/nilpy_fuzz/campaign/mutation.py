@@ -7,27 +7,27 @@ from pathlib import Path
 
 from nilpy_fuzz.campaign.session import Job, Session
 from nilpy_fuzz.errors import CannotWork
-from nilpy_fuzz.execution.guard import FLAG, ReachesOutside
-from nilpy_fuzz.execution.naming import is_dunder, renaming
 from nilpy_fuzz.execution.oracle import Invalid, Oracle, Subject
 from nilpy_fuzz.execution.outcome import compare
-from nilpy_fuzz.execution.program import Splice, apply, is_call_of, read_source
-from nilpy_fuzz.execution.trials import try_all
-from nilpy_fuzz.triage.awkward import awkward_forms
-from nilpy_fuzz.triage.case import digest
-from nilpy_fuzz.triage.judge import Judge
-from nilpy_fuzz.triage.polish import respell
-from nilpy_fuzz.triage.rewriting import wrap
-from nilpy_fuzz.triage.slicing import slice_to
-from nilpy_fuzz.triage.variation import Variation
-from nilpy_fuzz.triage.vary_operations import other_operations
-from nilpy_fuzz.triage.vary_settings import (
+from nilpy_fuzz.execution.ways import try_all
+from nilpy_fuzz.explain.recognise import Judge
+from nilpy_fuzz.explain.variations.operations import other_operations
+from nilpy_fuzz.explain.variations.settings import (
     other_annotations,
     other_routes,
     other_scopes,
     other_uses,
 )
-from nilpy_fuzz.triage.vary_values import other_values
+from nilpy_fuzz.explain.variations.values import other_values
+from nilpy_fuzz.explain.variations.variation import Variation
+from nilpy_fuzz.ledger.case import digest
+from nilpy_fuzz.shrink.passes.polishing import respell
+from nilpy_fuzz.shrink.unusual_forms import awkward_forms
+from nilpy_fuzz.source.edits import wrap
+from nilpy_fuzz.source.guard import FLAG, ReachesOutside
+from nilpy_fuzz.source.names import is_dunder, renaming
+from nilpy_fuzz.source.program import Splice, apply, is_call_of, read_source
+from nilpy_fuzz.source.slices import slice_to
 from nilpy_smith.dice import Dice
 from nilpy_smith.names import PASCAL_WORDS
 

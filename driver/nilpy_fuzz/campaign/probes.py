@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from nilpy_fuzz.campaign.session import Job, Session
 from nilpy_fuzz.execution.outcome import COMPILE_TIME_KINDS, compare
-from nilpy_fuzz.execution.trials import try_all
-from nilpy_fuzz.triage.case import digest
-from nilpy_fuzz.triage.judge import Judge
+from nilpy_fuzz.execution.ways import try_all
+from nilpy_fuzz.explain.recognise import Judge
+from nilpy_fuzz.ledger.case import digest
 from nilpy_smith import PROFILES, Feature, Recipe, generate
 
 _COMPANIONS = {"iterable": ("loops.for-each",), "operation": (), "scenario": ()}

@@ -6,15 +6,15 @@ from functools import partial
 from typing import get_args
 
 from nilpy_fuzz.campaign.session import Job, Session
-from nilpy_fuzz.execution.guard import ReachesOutside
-from nilpy_fuzz.execution.lab import Lab
+from nilpy_fuzz.execution.compiler import Lab
 from nilpy_fuzz.execution.oracle import Invalid, Subject
 from nilpy_fuzz.execution.outcome import COMPILE_TIME_KINDS, compare
-from nilpy_fuzz.execution.trials import try_all
+from nilpy_fuzz.execution.ways import try_all
+from nilpy_fuzz.explain.recognise import Judge
 from nilpy_fuzz.ledger.finding import Finding
 from nilpy_fuzz.ledger.lifecycle import Recheck, apply_recheck, part_by_status
 from nilpy_fuzz.ledger.store import Ledger, Record
-from nilpy_fuzz.triage.judge import Judge
+from nilpy_fuzz.source.guard import ReachesOutside
 
 _FINDINGS_TO_A_JOB = 20
 SKIPPED = "skipped: "

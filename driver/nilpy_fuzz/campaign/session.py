@@ -10,15 +10,15 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from nilpy_fuzz.campaign.cluster import ClusterPool
-from nilpy_fuzz.campaign.pool import LocalPool, Pool, WorkerLost
-from nilpy_fuzz.campaign.tasks import Brief, Report, perform
 from nilpy_fuzz.errors import CannotWork
 from nilpy_fuzz.execution import cache
-from nilpy_fuzz.execution.lab import Lab, Setup
-from nilpy_fuzz.triage import catalogue
-from nilpy_fuzz.triage.case import digest
-from nilpy_fuzz.triage.causes import Cause
+from nilpy_fuzz.execution.compiler import Lab, Setup
+from nilpy_fuzz.explain.causes import Cause
+from nilpy_fuzz.ledger.case import digest
+from nilpy_fuzz.targets.pxx import catalogue
+from nilpy_fuzz.workers.cluster import ClusterPool
+from nilpy_fuzz.workers.local import LocalPool, Pool, WorkerLost
+from nilpy_fuzz.workers.tasks import Brief, Report, perform
 
 _TICK_SECONDS = 0.2
 _MAX_LOSSES_IN_A_ROW = 10

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from nilpy_fuzz.campaign.coverage import reach
-from nilpy_fuzz.campaign.loop import Campaign
+from nilpy_fuzz.campaign.scheduler import Campaign
 from nilpy_fuzz.execution.outcome import TOLERANCES
 from nilpy_smith import VERSION
 

@@ -9,9 +9,9 @@ import click
 from nilpy_fuzz.cli import campaigns, findings, programs, setting_up
 from nilpy_fuzz.cli.options import INTERRUPTED
 from nilpy_fuzz.errors import CannotWork
-from nilpy_fuzz.execution.guard import ReachesOutside
 from nilpy_fuzz.execution.oracle import Invalid
 from nilpy_fuzz.report.terminal import say
+from nilpy_fuzz.source.guard import ReachesOutside
 
 
 @click.group(

@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 
 from nilpy_fuzz.campaign import recheck as rechecking
-from nilpy_fuzz.campaign.loop import Campaign, Plan
+from nilpy_fuzz.campaign.scheduler import Campaign, Plan
 from nilpy_fuzz.campaign.summary import summarise
 from nilpy_fuzz.cli.options import INTERRUPTED, Common, command, parse_budget, print_json
 from nilpy_fuzz.errors import CannotWork

@@ -9,13 +9,13 @@ import click
 from nilpy_fuzz.cli.options import Common, command, print_json
 from nilpy_fuzz.cli.programs import check_files
 from nilpy_fuzz.errors import CannotWork
-from nilpy_fuzz.execution.targets import find_target
-from nilpy_fuzz.ledger import export as exporting
 from nilpy_fuzz.ledger import lifecycle
 from nilpy_fuzz.ledger.store import Ledger, Record, Status
+from nilpy_fuzz.report import export as exporting
 from nilpy_fuzz.report.terminal import line, list_findings, say, show_catalogue_entry, show_finding
 from nilpy_fuzz.storage import write_text
-from nilpy_fuzz.triage import catalogue
+from nilpy_fuzz.targets.config import find_target
+from nilpy_fuzz.targets.pxx import catalogue
 
 
 def _complete_id(context: click.Context, _: click.Parameter, start: str) -> list[str]:

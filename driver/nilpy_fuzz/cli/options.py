@@ -16,11 +16,11 @@ import click
 
 from nilpy_fuzz.campaign.session import Session
 from nilpy_fuzz.errors import CannotWork
-from nilpy_fuzz.execution.guard import FLAG
-from nilpy_fuzz.execution.lab import Setup
-from nilpy_fuzz.execution.targets import find_target, locate
+from nilpy_fuzz.execution.compiler import Setup
 from nilpy_fuzz.ledger.store import Ledger
 from nilpy_fuzz.report.terminal import say
+from nilpy_fuzz.source.guard import FLAG
+from nilpy_fuzz.targets.config import find_target, locate
 
 INTERRUPTED = 130
 _DEFAULT_LEDGER = Path("ledger")

@@ -7,22 +7,22 @@ from pathlib import Path
 
 import click
 
-from nilpy_fuzz.campaign import single
-from nilpy_fuzz.campaign.desk import Desk
+from nilpy_fuzz.campaign import check as single
+from nilpy_fuzz.campaign.filing import Desk
 from nilpy_fuzz.campaign.recheck import recheck_if_build_changed
 from nilpy_fuzz.cli.options import INTERRUPTED, Common, command, print_json
 from nilpy_fuzz.errors import CannotWork
-from nilpy_fuzz.execution.guard import ReachesOutside, require_contained
 from nilpy_fuzz.execution.oracle import Invalid
 from nilpy_fuzz.execution.outcome import compare
-from nilpy_fuzz.execution.program import Program, read_source
-from nilpy_fuzz.execution.targets import NotInstalled
+from nilpy_fuzz.ledger.case import Case, Origin
 from nilpy_fuzz.ledger.finding import read_finding
 from nilpy_fuzz.report.progress import triage_status, watching
 from nilpy_fuzz.report.terminal import line, list_findings, say, show_finding
+from nilpy_fuzz.source.guard import ReachesOutside, require_contained
+from nilpy_fuzz.source.program import Program, read_source
 from nilpy_fuzz.storage import write_text
-from nilpy_fuzz.triage import catalogue
-from nilpy_fuzz.triage.case import Case, Origin
+from nilpy_fuzz.targets.config import NotInstalled
+from nilpy_fuzz.targets.pxx import catalogue
 
 CANNOT_TELL = 125
 

@@ -7,11 +7,11 @@ from click.shell_completion import shell_complete
 
 from nilpy_fuzz.cli.options import Common, command, print_json
 from nilpy_fuzz.errors import CannotWork
-from nilpy_fuzz.execution.lab import Lab
+from nilpy_fuzz.execution.compiler import Lab
 from nilpy_fuzz.execution.outcome import compare
-from nilpy_fuzz.execution.targets import CONFIG_FILE
 from nilpy_fuzz.report.terminal import line
 from nilpy_fuzz.storage import read_text, write_text
+from nilpy_fuzz.targets.config import CONFIG_FILE
 from nilpy_smith import Recipe, generate
 
 _EXAMPLE_CONFIG = Path(__file__).with_name("example.toml")

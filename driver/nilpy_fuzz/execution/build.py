@@ -7,8 +7,8 @@ from pathlib import Path
 
 from nilpy_fuzz.errors import BuildChanged
 from nilpy_fuzz.execution.launcher import Launcher, Limits
-from nilpy_fuzz.execution.targets import Target
 from nilpy_fuzz.execution.toolchain import Toolchain
+from nilpy_fuzz.targets.config import Target
 
 _BINARY = re.compile(r"^binary:\s+(.+)$", re.MULTILINE)
 _ROOT = re.compile(r"^\s+(/.*?)/?(?:\s+\[[^]]*\])?$", re.MULTILINE)

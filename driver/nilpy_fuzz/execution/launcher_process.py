@@ -30,7 +30,9 @@ from typing import Any, NoReturn
 _SCRATCH_PREFIX = "nilpy-fuzz-scratch-"
 _CANNOT_START = 127
 _MAX_NOTES_BYTES = 50_000_000
-_Observer = runpy.run_path(os.path.join(os.path.dirname(__file__), "observer.py"))["Observer"]
+_Observer = runpy.run_path(os.path.join(os.path.dirname(__file__), "../source/observer.py"))[
+    "Observer"
+]
 
 
 def _interpret(source: str, notes: int) -> int:

@@ -7,11 +7,11 @@ import json
 from dataclasses import dataclass
 from functools import cached_property
 
-from nilpy_fuzz.execution import observer
-from nilpy_fuzz.execution.guard import ReachesOutside, require_contained
 from nilpy_fuzz.execution.launcher import Finished, Launcher, Limits
-from nilpy_fuzz.execution.naming import Binding, bindings
-from nilpy_fuzz.execution.program import Program
+from nilpy_fuzz.source import observer
+from nilpy_fuzz.source.guard import ReachesOutside, require_contained
+from nilpy_fuzz.source.names import Binding, bindings
+from nilpy_fuzz.source.program import Program
 
 CPU_SECONDS = 10
 _LIMIT_MESSAGES = {"output": "it prints more than the limit of 1 MB"}

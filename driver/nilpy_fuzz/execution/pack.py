@@ -13,7 +13,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from nilpy_fuzz.execution.naming import (
+from nilpy_fuzz.execution.oracle import Subject
+from nilpy_fuzz.source.names import (
     BUILTIN_MEMBERS,
     BUILTINS,
     MEMBER_ROLES,
@@ -22,8 +23,7 @@ from nilpy_fuzz.execution.naming import (
     mentions,
     rename,
 )
-from nilpy_fuzz.execution.oracle import Subject
-from nilpy_fuzz.execution.program import FUNCTIONS, Program
+from nilpy_fuzz.source.program import FUNCTIONS, Program
 
 IN_SEQUENCE = "sequence"
 _MARKER = "--nilpy-fuzz-member-{}--"

@@ -13,7 +13,7 @@ from pathlib import Path
 from nilpy_fuzz.errors import CannotWork
 from nilpy_fuzz.execution.launcher import Finished, Launcher, Limits
 from nilpy_fuzz.execution.outcome import Outcome
-from nilpy_fuzz.execution.targets import PLACEHOLDER, Target
+from nilpy_fuzz.targets.config import PLACEHOLDER, Target
 
 _MIN_FREE_BYTES = 32 << 20
 

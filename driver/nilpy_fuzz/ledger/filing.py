@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from nilpy_fuzz.execution.lab import Setup
+from nilpy_fuzz.execution.compiler import Setup
 from nilpy_fuzz.execution.oracle import Oracle, Subject
+from nilpy_fuzz.explain.title import make_id, title
+from nilpy_fuzz.explain.trigger import Trigger, parse_trigger
+from nilpy_fuzz.ledger.case import Case, Closed, Explanation
 from nilpy_fuzz.ledger.finding import DEFAULT_LEVEL, FORMAT, Finding
-from nilpy_fuzz.ledger.kinship import accounts_for
+from nilpy_fuzz.ledger.kinship.rules import accounts_for
 from nilpy_fuzz.ledger.lifecycle import apply_recheck, survivor
 from nilpy_fuzz.ledger.store import Editor, Entry, Record, Status, now
-from nilpy_fuzz.triage.case import Case, Closed, Explanation
-from nilpy_fuzz.triage.sites import sites_of
-from nilpy_fuzz.triage.title import make_id, title
-from nilpy_fuzz.triage.trigger import Trigger, parse_trigger
+from nilpy_fuzz.source.sites.reader import sites_of
 
 _MAX_STORED_OUTPUT = 20_000
 _SCRATCH_PATH = re.compile(r"/[^\0\n]{0,300}?nilpy-fuzz-scratch-\w+")

@@ -8,9 +8,9 @@ from typing import Literal
 from nilpy_fuzz import records
 from nilpy_fuzz.errors import CannotWork
 from nilpy_fuzz.execution.outcome import Divergence, Kind
+from nilpy_fuzz.explain.trigger import parse_trigger
+from nilpy_fuzz.ledger.case import Origin, Row
 from nilpy_fuzz.storage import read_json
-from nilpy_fuzz.triage.case import Origin, Row
-from nilpy_fuzz.triage.trigger import parse_trigger
 
 FORMAT = 1
 DEFAULT_LEVEL = "default"

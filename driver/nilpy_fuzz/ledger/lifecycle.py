@@ -6,9 +6,9 @@ from typing import Literal
 
 from nilpy_fuzz.errors import CannotWork
 from nilpy_fuzz.execution.outcome import COMPILE_TIME_KINDS
+from nilpy_fuzz.explain.causes import Cause, Standing
 from nilpy_fuzz.ledger.finding import Finding
 from nilpy_fuzz.ledger.store import Editor, Record, now
-from nilpy_fuzz.triage.causes import Cause, Standing
 
 Recheck = Literal["fails", "agrees", "wavers"]
 

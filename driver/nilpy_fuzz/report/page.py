@@ -7,11 +7,11 @@ from datetime import datetime
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from nilpy_fuzz.campaign.coverage import COVERAGE_FILE, pair_counts, reach, valid_pairs
-from nilpy_fuzz.ledger.export import actual_text, describe_levels
 from nilpy_fuzz.ledger.history import Counts, CountsFile
 from nilpy_fuzz.ledger.lifecycle import ranked
 from nilpy_fuzz.ledger.store import Ledger, Record
 from nilpy_fuzz.printable import printable
+from nilpy_fuzz.report.export import actual_text, describe_levels
 
 _CHART_WIDTH, _CHART_HEIGHT = 600, 140
 

@@ -9,8 +9,8 @@ from rich.console import Group
 from rich.live import Live
 from rich.text import Text
 
-from nilpy_fuzz.campaign.desk import Desk
-from nilpy_fuzz.campaign.loop import Campaign
+from nilpy_fuzz.campaign.filing import Desk
+from nilpy_fuzz.campaign.scheduler import Campaign
 from nilpy_fuzz.campaign.session import Session
 from nilpy_fuzz.printable import printable
 from nilpy_fuzz.report.terminal import console, say

@@ -12,11 +12,11 @@ from rich.text import Text
 
 from nilpy_fuzz.campaign.summary import Summary
 from nilpy_fuzz.execution.outcome import TOLERANCES
-from nilpy_fuzz.ledger.export import actual_text, describe_levels
 from nilpy_fuzz.ledger.finding import Finding
 from nilpy_fuzz.ledger.store import Entry, Record
 from nilpy_fuzz.printable import printable
-from nilpy_fuzz.triage.catalogue import Entry as CatalogueEntry
+from nilpy_fuzz.report.export import actual_text, describe_levels
+from nilpy_fuzz.targets.pxx.catalogue import Entry as CatalogueEntry
 
 _BOUNDARY_ROWS = 8
 _OUTPUT_LINES = 8

@@ -1,0 +1,218 @@
+"""Derives a trigger from a minimal program and from which of its neighbours fail.
+
+Shrinking has shown that the program's operations are needed, so the trigger starts as those, as
+wide as the failing neighbours allow. Conditions are then added until no passing neighbour matches.
+"""
+
+import ast
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from nilpy_fuzz.explain.trigger import Condition, Pattern, Trigger
+from nilpy_fuzz.source.scopes import FRESH, UNTYPED_ROUTES
+from nilpy_fuzz.source.sites.operators import (
+    ARITHMETIC,
+    ITERATORS,
+    ORDERINGS,
+    STR_METHODS,
+    UNLIKE_METHODS,
+)
+from nilpy_fuzz.source.sites.reader import ABSENT, OPERANDS, Site, Sites
+
+_OPERATOR_FAMILIES = [
+    ARITHMETIC,
+    frozenset(f"{symbol}=" for symbol in ARITHMETIC),
+    ORDERINGS,
+]
+_OPEN_FROM_TYPES = 3
+# A single neighbour can pass by luck, so a far-fetched condition needs more than one.
+_LEAST_EVIDENCE = 0.85
+_MAX_SHARE_OF_ORDINARY = 0.08
+_COMMONPLACE = (
+    "def",
+    "class",
+    "call",
+    "method-call",
+    "field",
+    "field-store",
+    "return",
+    "index",
+    "assign",
+    "print()",
+    "import",
+    "name",
+    "for",
+    "try",
+    ".append()",
+    "list-comprehension",
+    "range()",
+    "if",
+    "raise",
+    "except",
+)
+_ODDITIES = frozenset(
+    {"changes", "misfit", "stale", "retypes", "wide-default", "big-negative", "a.parens"}
+)
+_FRESH_ROUTES = frozenset(each for each in UNTYPED_ROUTES if each.startswith(FRESH))
+_DECISIVE_WEIGHT = 10
+TELLING = 4
+"""The prominence from which a pattern can stand for a cause."""
+_PLAUSIBILITY = {
+    "route": 1.0,
+    "value": 0.9,
+    "holds": 0.7,
+    "op": 0.6,
+    "parens": 0.5,
+    "use": 0.5,
+    "type": 0.5,
+}
+
+
+@dataclass(eq=False)
+class Witness:
+    """A site of the minimal program, with its counterparts in the neighbours."""
+
+    site: Site
+    failing: list[Site] = field(default_factory=list)
+    passing: list[Site] = field(default_factory=list)
+    is_essential: bool = False
+    conditions: list[Condition] = field(default_factory=list)
+
+    @property
+    def pattern(self) -> Pattern:
+        ops = frozenset(site.op for site in (self.site, *self.failing))
+        # An operator that can be swapped for three others is no part of the cause.
+        for family in _OPERATOR_FAMILIES:
+            ops |= family if len(ops & family) > 3 else frozenset()
+        if ops >= {f".{name}()" for name in UNLIKE_METHODS}:
+            ops |= STR_METHODS
+        return Pattern(ops, tuple(sorted(self.conditions, key=str)))
+
+    def values(self, key: str) -> list[frozenset[str]]:
+        values = [frozenset(site.facts.get(key, ABSENT)) for site in (self.site, *self.failing)]
+        if key in OPERANDS and len(ITERATORS & frozenset.union(*values)) > 1:
+            return [each | ITERATORS if each & ITERATORS else each for each in values]
+        if key.endswith(".route") and values[0] == {FRESH + "field"}:
+            return [values[0] | _FRESH_ROUTES, *values[1:]]
+        return values
+
+    def options(self) -> Iterator[Condition]:
+        """The conditions that every failing neighbour meets, the widest of each key first."""
+        keys = {key for site in (self.site, *self.passing) for key in site.facts} - {"op"}
+        is_odd = bool(oddities(self.pattern))
+        for key in sorted(keys):
+            values = self.values(key)
+            union, common = frozenset.union(*values), frozenset.intersection(*values)
+            passed = {each for site in self.passing for each in site.facts.get(key, ABSENT)}
+            ruled_out = frozenset(passed - union)
+            if key.endswith((".value", ".holds")) or key in ("value", "holds"):
+                # A neighbour may pass by luck of its values: only a boundary that all share counts.
+                special = [] if is_odd else sorted(common - {"plain", "no"})
+                yield from (Condition(key, frozenset({each})) for each in special)
+                continue
+            if key == "a.route" and self.site.op == "return":
+                # Each route has its own way of spoiling an inferred type, so none stands for more.
+                yield Condition(key, union)
+                continue
+            # Where several values fail, those that were not tried probably do too.
+            is_broad = len(set(values)) > 1
+            if ruled_out and (is_broad or len(ruled_out) == 1) and not key.endswith(".op"):
+                yield Condition(key, ruled_out, negated=True)
+            if not is_broad and not (key.endswith(".op") and union == {*ABSENT}):
+                yield Condition(key, union)
+
+    def start(self, essential_ops: frozenset[str]) -> None:
+        """The conditions that hold until a failing neighbour shows otherwise."""
+        for key in sorted(self.site.facts):
+            values = self.values(key)
+            union = frozenset.union(*values)
+            letter, _, aspect = key.partition(".")
+            # How an object was made shows in its route, if it matters at all.
+            is_instance = union == {"call"} and self.site.facts.get(letter) == ("object",)
+            is_link = aspect == "op" and union <= essential_ops and not is_instance
+            is_call = self.site.op in ("call", "method-call") and "star" not in self.site.marks
+            is_argument = is_call and key != "a"
+            is_type = (key in OPERANDS and not is_argument) or key == "was"
+            if key in _ODDITIES & self.site.marks:
+                union = frozenset(self.site.facts[key])
+            # An arm that a neighbour does not take says nothing against its type.
+            is_arm = is_type and self.site.op == "if-else" and key != "a"
+            if ("no" in union and not is_arm) or (is_type and len(set(values)) >= _OPEN_FROM_TYPES):
+                continue
+            # Shrinking would have taken the parentheses off a name, had they not mattered.
+            is_spelling = aspect == "parens" and isinstance(
+                self.site.operands[OPERANDS.index(letter)], ast.Name
+            )
+            if key in self.site.marks or is_link or is_type or is_spelling:
+                self.conditions.append(Condition(key, union))
+
+
+def oddities(pattern: Pattern) -> frozenset[str]:
+    """What is so seldom in a program that, left in a minimal one, it is the cause."""
+    return _ODDITIES & {
+        each.key for each in pattern.conditions if each.values == {"yes"} and not each.negated
+    }
+
+
+def prominence(pattern: Pattern) -> int:
+    """How much a pattern says about the cause: 0 for what most programs have."""
+    telling = [
+        each
+        for each in pattern.conditions
+        if each.key
+        not in ("a", "b", "c", "a.op", "b.op", "c.op", "target", "parameters", "arguments")
+        and each.values != {"__init__"}
+    ]
+    if pattern.ops <= {"print()", "import"}:
+        return 0
+    rarity = 0 if pattern.ops <= {*_COMMONPLACE} else 3 + bool(pattern.conditions)
+    return 2 * len(telling) + rarity + _DECISIVE_WEIGHT * bool(oddities(pattern))
+
+
+def _trigger(witnesses: Iterable[Witness]) -> Trigger:
+    patterns = list(dict.fromkeys(each.pattern for each in witnesses if each.is_essential))
+    needed = [
+        pattern
+        for pattern in patterns
+        if not any(
+            other.ops <= pattern.ops and {*other.conditions} > {*pattern.conditions}
+            for other in patterns
+        )
+    ]
+    return Trigger(tuple(sorted(needed, key=prominence, reverse=True)))
+
+
+def _exclude(witnesses: Sequence[Witness], examples: Sequence[Sites], tolerated: int) -> None:
+    """Adds the condition that rules out most examples, until few enough still match."""
+    while len(left := [*filter(_trigger(witnesses).matches, examples)]) > tolerated:
+        best_score, best = _LEAST_EVIDENCE * any(each.is_essential for each in witnesses), None
+        for witness in witnesses:
+            pattern = witness.pattern
+            found = [list(pattern.find(sites)) for sites in left]
+            for condition in witness.options():
+                score = sum(not any(map(condition.holds, sites)) for sites in found)
+                plausibility = _PLAUSIBILITY.get(condition.key.rpartition(".")[2], 1.0)
+                weighted = score * plausibility * (1 if witness.is_essential else 0.4)
+                if weighted > best_score:
+                    best_score, best = weighted, (witness, condition)
+        if not best:
+            return
+        witness, condition = best
+        witness.is_essential = True
+        witness.conditions.append(condition)
+
+
+def learn(
+    witnesses: Sequence[Witness], passing: Sequence[Sites], ordinary: Callable[[], Sequence[Sites]]
+) -> Trigger:
+    """`ordinary` is a sample of everyday programs: no true trigger matches many of them."""
+    essential = [each for each in witnesses if each.is_essential]
+    for witness in essential:
+        witness.start(frozenset(op for each in essential for op in each.pattern.ops))
+    _exclude(witnesses, passing, tolerated=0)
+    if not any(map(prominence, _trigger(witnesses).patterns)):
+        _exclude(witnesses, ordinary(), tolerated=int(len(ordinary()) * _MAX_SHARE_OF_ORDINARY))
+    # Beside a telling operation, a neighbour that differs only in what it prints passed by luck.
+    causal = _trigger(each for each in witnesses if each in essential or each.site.op != "print()")
+    is_telling = any(prominence(each) >= TELLING for each in causal.patterns)
+    return causal if is_telling else _trigger(witnesses)

@@ -1,0 +1,1 @@
+"""Rules that take two findings for one cause."""

@@ -1,0 +1,1 @@
+"""The reducer: makes a program smaller while it keeps the same failure."""

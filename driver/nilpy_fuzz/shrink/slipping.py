@@ -1,0 +1,72 @@
+"""Keeps a shrink from slipping to another cause."""
+
+import ast
+import re
+from collections.abc import Sequence
+from weakref import WeakKeyDictionary
+
+from nilpy_fuzz.execution.oracle import Subject
+from nilpy_fuzz.execution.outcome import Divergence
+from nilpy_fuzz.shrink.unusual_forms import awkward_forms
+from nilpy_fuzz.source.sites.reader import sites_of
+
+_FREE_OPS = frozenset({"index", "def", "class", "return", "call", "method-call", "name", "assign"})
+_BEHAVIOURS: WeakKeyDictionary[Subject, frozenset[tuple[str, ...]]] = WeakKeyDictionary()
+
+
+def behaviours(subject: Subject) -> frozenset[tuple[str, ...]]:
+    """The operations that a program does, by operand type. A shrink may drop them, never add.
+
+    Something new is how a shrink slips to another bug: cut a body down to `pass`, and the function
+    returns None, which it never did before.
+    """
+    if subject not in _BEHAVIOURS:
+        _BEHAVIOURS[subject] = frozenset(_read_behaviours(subject))
+    return _BEHAVIOURS[subject]
+
+
+def _read_behaviours(subject: Subject) -> set[tuple[str, ...]]:
+    found: set[tuple[str, ...]] = {("catches", error) for error in subject.caught}
+    found.update(("writes", form) for form in awkward_forms(subject.program))
+    decorated = {
+        (node.name, bool(node.decorator_list))
+        for node in subject.program.statements
+        if isinstance(node, ast.FunctionDef)
+    }
+    if len(decorated) > len({name for name, _ in decorated}):
+        found.add(("gives a method and a property one name",))
+    for site in sites_of(subject).all:
+        facts = site.facts
+        if "use" in facts:
+            found.update(
+                (site.op, "gives", kind) for kind in {"none", "method"} & {*facts.get("type", ())}
+            )
+        if not site.is_plumbing and site.op not in _FREE_OPS:
+            found.add((site.op, "ran" if "type" in facts or "a" in facts else "did not run"))
+            found.update((site.op, key, kind) for key in "ab" for kind in facts.get(key, ()))
+        if site.op == "print()" and (shown := site.operands[:1]) and shown[0]:
+            seen = subject.seen(shown[0])
+            if seen and (None in seen.literals or "set" in seen.types | seen.holds):
+                found.update(("prints", kind) for kind in seen.types)
+    return found
+
+
+def _wrong_words(divergence: Divergence) -> set[str]:
+    wanted, got = (
+        {*re.findall(r"[\w.-]+", each)} for each in (divergence.expected, divergence.actual)
+    )
+    return wanted ^ got
+
+
+def strays(failing: Sequence[tuple[Subject, Divergence]], symptom: Divergence) -> list[Subject]:
+    """Candidates that go wrong in other words than before, and in another part of the program.
+
+    The smallest candidate that still shows the same words says which part is meant.
+    """
+    words = _wrong_words(symptom) if symptom.kind == "wrong-output" else set()
+    for at, (anchor, divergence) in enumerate(failing):
+        if words and _wrong_words(divergence) == words:
+            meant = behaviours(anchor)
+            smaller = ((each, behaviours(each)) for each, _ in failing[:at])
+            return [each for each, does in smaller if meant and not (does and does <= meant)]
+    return []

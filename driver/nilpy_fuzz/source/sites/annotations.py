@@ -1,0 +1,95 @@
+"""Annotated slots, and whether one held a value that does not fit its declared type."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+
+from nilpy_fuzz.execution.oracle import Subject
+from nilpy_fuzz.source.names import mentions, scope_of
+from nilpy_fuzz.source.scopes import Scoping
+
+Declaration = ast.FunctionDef | ast.AsyncFunctionDef | ast.AnnAssign
+_COERCING = frozenset({"int", "float", "bool", "str", "bytes", "list", "dict", "set", "tuple"})
+
+
+class Slots:
+    def __init__(self, subject: Subject, scoping: Scoping) -> None:
+        self._subject = subject
+        self._program = subject.program
+        self._scoping = scoping
+
+    def facts(self, node: Declaration) -> dict[str, object]:
+        held = [
+            (declared, seen)
+            for annotation, values in self._slots(node)
+            if (declared := getattr(annotation, "id", "")) in _COERCING
+            for seen in filter(None, map(self._subject.seen, values))
+        ]
+        return {
+            "inexact": any(seen.types != {declared} for declared, seen in held),
+            "overflows": any(
+                declared == "int" and "big" in seen.classes for declared, seen in held
+            ),
+        }
+
+    def _slots(self, node: Declaration) -> Iterator[tuple[ast.expr | None, Iterator[ast.AST]]]:
+        """Each annotation, with the expressions whose values went through its slot."""
+        if not isinstance(node, ast.AnnAssign):
+            yield from ((each.annotation, self._variable(each)) for each in node.args.args)
+            yield node.returns, self._results(node)
+            return
+        yield node.annotation, filter(None, [node.value])
+        owner = scope_of(self._program, node)
+        if isinstance(owner, ast.ClassDef):
+            yield node.annotation, self._arguments(owner, node)
+        is_field = isinstance(owner, ast.ClassDef) or isinstance(node.target, ast.Attribute)
+        yield node.annotation, (self._field if is_field else self._variable)(node.target)
+
+    @cached_property
+    def _mentions(self) -> dict[tuple[str, ...], list[ast.AST]]:
+        found: dict[tuple[str, ...], list[ast.AST]] = defaultdict(list)
+        for node in self._program.nodes:
+            if isinstance(node, ast.Name | ast.Attribute):
+                found[mentions(node)].append(node)
+        return found
+
+    def _calls(self, name: str) -> Iterator[ast.Call]:
+        for node in self._mentions[name,]:
+            if isinstance(call := self._program.parents[node], ast.Call) and call.func is node:
+                yield call
+
+    def _variable(self, binder: ast.AST) -> Iterator[ast.AST]:
+        yield binder
+        for node in self._mentions[mentions(binder)]:
+            found = self._scoping.lookup(node.id, node) if isinstance(node, ast.Name) else []
+            if any(each.node is binder for each in found):
+                yield node
+
+    def _field(self, binder: ast.AST) -> Iterator[ast.AST]:
+        for node in self._mentions[mentions(binder)]:
+            if isinstance(node, ast.Attribute):
+                holder = self._program.parents[node]
+                is_set = isinstance(holder, ast.Assign) and node in holder.targets
+                yield getattr(holder, "value", node) if is_set else node
+
+    def _results(self, function: ast.FunctionDef | ast.AsyncFunctionDef) -> Iterator[ast.AST]:
+        for node in ast.walk(function):
+            is_own = isinstance(node, ast.Return) and scope_of(self._program, node) is function
+            if is_own and (value := getattr(node, "value", None)):
+                yield value
+        # Only its calls show that a function fell off its end. A shared name proves nothing.
+        if sum(each.name == function.name for each in self._subject.bindings) == 1:
+            yield from self._calls(function.name)
+
+    def _arguments(self, owner: ast.ClassDef, field: ast.AnnAssign) -> Iterator[ast.AST]:
+        """What a dataclass's constructor is given for this field."""
+        fields = [each for each in owner.body if isinstance(each, ast.AnnAssign)]
+        if field not in fields or not owner.decorator_list:
+            return
+        for call in self._calls(owner.name):
+            yield from (
+                each.value for each in call.keywords if mentions(each) == mentions(field.target)
+            )
+            if not owner.bases:
+                yield from call.args[fields.index(field) :][:1]

@@ -1,0 +1,1 @@
+"""The built-in targets, the user's own, and where their tools are."""

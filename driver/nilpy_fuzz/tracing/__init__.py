@@ -1,0 +1,1 @@
+"""Control of another process through ptrace. Knows no Python program and no pxx."""

@@ -1,1 +1,0 @@
-"""Shrink a divergence, explain it, and tell it from the causes that are known."""
