@@ -1,32 +1,14 @@
-"""The `nilpy_smith` command. It uses argparse, as it must start in a fraction of a second."""
+"""The `nilpy_smith` command."""
 
-import argparse
 import sys
 from pathlib import Path
+
+import click
 
 from nilpy_smith.features import FEATURES
 from nilpy_smith.generate import generate
 from nilpy_smith.profiles import PROFILES
 from nilpy_smith.recipe import DEFAULT_SIZE, Recipe
-
-
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="nilpy_smith",
-        description="Write one typed Python program that prints its checksum.",
-        epilog="Example: nilpy_smith --seed 7 --trace -o program.npy",
-    )
-    job = parser.add_mutually_exclusive_group(required=True)
-    job.add_argument("--seed", type=int, metavar="N")
-    job.add_argument("--list-features", action="store_true", help="print the features by profile")
-    parser.add_argument("--profile", choices=PROFILES, default="nilpy")
-    parser.add_argument(
-        "--size", type=int, default=DEFAULT_SIZE, metavar="N", help="steps (default %(default)s)"
-    )
-    parser.add_argument("--features", default="", metavar="A,B", help="use only these features")
-    parser.add_argument("--trace", action="store_true", help="print each observation instead")
-    parser.add_argument("-o", "--output", type=Path, metavar="FILE")
-    return parser
 
 
 def _feature_table() -> str:
@@ -37,18 +19,38 @@ def _feature_table() -> str:
     return "".join("{:36} {:10} {:12} {}\n".format(*row) for row in rows)
 
 
-def main() -> None:
-    parser = _parser()
-    options = parser.parse_args()
+@click.command(
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog="Example: nilpy_smith --seed 7 --trace -o program.npy",
+)
+@click.option("--seed", type=int, metavar="N")
+@click.option("--list-features", is_flag=True, help="Print the features by profile.")
+@click.option("--profile", type=click.Choice(list(PROFILES)), default="nilpy", show_default=True)
+@click.option("--size", default=DEFAULT_SIZE, show_default=True, metavar="N", help="Steps.")
+@click.option("--features", default="", metavar="A,B", help="Use only these features.")
+@click.option("--trace", is_flag=True, help="Print each observation instead.")
+@click.option("-o", "--output", type=click.Path(path_type=Path), metavar="FILE")
+def main(
+    seed: int | None,
+    list_features: bool,
+    profile: str,
+    size: int,
+    features: str,
+    trace: bool,
+    output: Path | None,
+) -> None:
+    """Write one typed Python program that prints its checksum."""
+    if (seed is not None) == list_features:
+        raise click.UsageError("give either --seed or --list-features")
     try:
-        if options.list_features:
+        if seed is None:
             text = _feature_table()
         else:
-            features = tuple(options.features.replace(",", " ").split())
-            recipe = Recipe(options.seed, options.profile, options.size, features)
-            text = generate(recipe).source(trace=options.trace)
-        (options.output.write_bytes if options.output else sys.stdout.buffer.write)(text.encode())
+            recipe = Recipe(seed, profile, size, tuple(features.replace(",", " ").split()))
+            text = generate(recipe).source(trace=trace)
+        (output.write_bytes if output else sys.stdout.buffer.write)(text.encode())
     except BrokenPipeError:
         pass
     except (ValueError, OSError) as error:
-        parser.exit(2, f"nilpy_smith: {error}\n")
+        click.echo(f"nilpy_smith: {error}", err=True)
+        sys.exit(2)

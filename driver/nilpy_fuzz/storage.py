@@ -1,14 +1,20 @@
 """Reading and writing the files that we keep, so that no failure leaves half of one."""
 
+import difflib
 import json
 import os
+import re
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+import msgspec
 
 from nilpy_fuzz.errors import CannotWork
 
 MAX_FILE_BYTES = 20_000_000
+Record = TypeVar("Record")
 
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
@@ -46,13 +52,25 @@ def parse_toml(text: str, path: Path) -> dict[str, Any]:
         raise CannotWork(f"{path} is not valid TOML: {error}") from error
 
 
-def write_text(path: Path, text: str, *, durable: bool = True) -> None:
+def load(record: type[Record], data: object, where: str) -> Record:
+    """Turns parsed JSON or TOML into a record, naming whatever does not fit."""
+    try:
+        return msgspec.convert(data, record)
+    except msgspec.ValidationError as error:
+        unknown = re.search(r"unknown field `(.*?)`", str(error))
+        keys = getattr(record, "__struct_fields__", ())
+        near = difflib.get_close_matches(unknown[1], keys, n=1) if unknown else []
+        advice = f"; did you mean {near[0]}?" if near else ""
+        raise CannotWork(f"{where}: {str(error).replace('`$.', '`')}{advice}") from error
+
+
+def write_bytes(path: Path, data: bytes, *, durable: bool = True) -> None:
     """Replaces the file in one step. A durable file survives a power cut too."""
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with draft.open("wb") as stream:
-            stream.write(text.encode())
+            stream.write(data)
             if durable:
                 stream.flush()
                 os.fsync(stream.fileno())
@@ -64,5 +82,15 @@ def write_text(path: Path, text: str, *, durable: bool = True) -> None:
             draft.unlink()
 
 
+def write_text(path: Path, text: str, *, durable: bool = True) -> None:
+    write_bytes(path, text.encode(errors="surrogateescape"), durable=durable)
+
+
 def write_json(path: Path, value: object, *, durable: bool = True) -> None:
     write_text(path, json.dumps(value, indent=1) + "\n", durable=durable)
+
+
+def write_json_by_key(path: Path, table: Mapping[str, object]) -> None:
+    """A line for each key. If git keeps both sides of a conflict, that is still valid JSON."""
+    lines = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in table.items())
+    write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")

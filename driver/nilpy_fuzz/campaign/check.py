@@ -1,26 +1,27 @@
-"""Work on the programs that a user names: check them, or shrink one."""
+"""Work on the programs that a user names: a verdict for each, with all its causes."""
 
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections import deque
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import partial
 
-from nilpy_fuzz.campaign.filing import Desk
-from nilpy_fuzz.campaign.levels import levels_job
+from nilpy_fuzz.campaign.bookkeeping import Books
 from nilpy_fuzz.campaign.session import Job, Session
-from nilpy_fuzz.campaign.triage import Progress, advance
-from nilpy_fuzz.errors import CannotWork
-from nilpy_fuzz.execution.oracle import Invalid
-from nilpy_fuzz.execution.outcome import TOLERANCES, compare
-from nilpy_fuzz.explain.causes import Cause, without
-from nilpy_fuzz.explain.recognise import Judge
-from nilpy_fuzz.ledger.case import EVERY_CAUSE, Case, Closed, Origin
-from nilpy_fuzz.ledger.filing import make_finding
-from nilpy_fuzz.ledger.finding import Finding, suggest_lane
-from nilpy_fuzz.ledger.lifecycle import survivor
-from nilpy_fuzz.shrink.passes.bold import narrowed, traits
+from nilpy_fuzz.campaign.triage import Conclusion, Policy, triage
+from nilpy_fuzz.execution.oracle import Invalid, SyntaxTooNew
+from nilpy_fuzz.execution.outcome import TOLERANCES
+from nilpy_fuzz.execution.ways import Alone
+from nilpy_fuzz.explain.symptom import describe
+from nilpy_fuzz.ledger.case import Case, Origin, case_of
+from nilpy_fuzz.ledger.lifecycle import head_of
+from nilpy_fuzz.shrink.failure import suspects
+from nilpy_fuzz.source.guard import ReachesOutside
+from nilpy_fuzz.workers.tasks import Context
 
-_MAX_CAUSES_IN_A_PROGRAM = 4
+_MAX_LOOKS = 20
+_MAX_LOOKS_AT_ONE_CAUSE = 3
+_BY_WEIGHT = ("new", "unfinished", "known", "unsupported", "intended")
+"""A file's verdict is that of its weightiest cause, so that no bug hides behind another."""
 
 
 @dataclass(frozen=True)
@@ -28,168 +29,166 @@ class Verdict:
     verdict: str
     id: str | None = None
     reason: str = ""
+    failure: str = ""
+    """What the program did, before any shrinking."""
 
 
-def _case_alone(judge: Judge, origin: Origin) -> Case | None:
-    """Raises Invalid if CPython fails the program."""
-    subject = judge.oracle.certify(origin.source)
-    for outcome in judge.lab.evidence(subject, origin.flags):
-        if outcome.is_tolerated:
-            raise CannotWork(
-                f"{origin.made_by}: no verdict: {outcome.message or TOLERANCES[outcome.ending]}"
-            )
-        if divergence := compare(subject.expected, outcome):
-            origin = replace(
-                origin, source=subject.source, expected=subject.expected, actual=outcome.stdout
-            )
-            found = traits(subject, divergence)
-            return Case(
-                origin,
-                subject.source,
-                divergence,
-                flags=origin.flags,
-                traits=found,
-                failed_alone=True,
-                is_thorough=True,
-            )
-    return None
-
-
-def examine(
-    judge: Judge, origin: Origin, found: Sequence[Cause] = ()
-) -> tuple[Verdict | None, Case | None]:
-    """The verdict, if it needs no shrinking; else the case. First rewrites `found` away."""
+def examine(context: Context, origin: Origin) -> Verdict | Case:
+    """Compiles the program alone, just as it is."""
     try:
-        if found:
-            rest = without(
-                judge.oracle, judge.oracle.observe(origin.source), found, keep_values=True
-            )
-            if not rest or rest.source == origin.source:
-                return None, None
-            origin = replace(origin, source=rest.source)
-        case = _case_alone(judge, origin)
+        subject = context.compiler.oracle.certify(origin.files)
+    except (ReachesOutside, SyntaxTooNew) as reason:
+        return Verdict("refused", reason=str(reason))
     except Invalid as reason:
-        return Verdict("invalid", reason=str(reason)), None
-    if not case:
-        return Verdict("agree"), None
-    part = narrowed(judge.oracle, judge.oracle.observe(case.source), case.divergence)
-    cause = judge.attribute(part, case.divergence)
-    return _verdict(cause.standing, cause.id) if cause else None, case
+        return Verdict("invalid", reason=str(reason))
+    for trial in Alone(context.compiler, origin.flags).runs(subject):
+        if trial.outcome.is_tolerated:
+            return Verdict("unfinished", reason=TOLERANCES[trial.outcome.ending])
+        if failure := trial.divergence:
+            case = case_of(trial, origin)
+            if not failure.is_at_compile_time:
+                line = next((each.lineno for each in suspects(subject, failure)), 0)
+                failure = replace(failure, line=line)
+            return replace(case, origin=replace(case.origin, failure=failure))
+    return Verdict("agree")
 
 
-def _verdict(word: str, cause: str) -> Verdict:
-    return (
-        Verdict(word, cause) if word in ("new", "known", "intended") else Verdict(word, None, cause)
-    )
+def first_failure(origin: Origin) -> str:
+    assert origin.failure
+    line = origin.failure.line
+    # The line of a crash is that of the first output that it cost.
+    place = f"{'before ' if origin.failure.kind in ('crash', 'hang') else ''}line {line}: "
+    return (place if line else "") + describe(origin.failure)
+
+
+@dataclass
+class _Progress:
+    causes: list[Verdict] = field(default_factory=list)
+    in_triage: Case | None = None
+    seen: set[str] = field(default_factory=set)
 
 
 class Checker:
-    """A file's verdict is that of its first cause. It is then tried without it, for the next."""
+    """Each file is triaged, and then tried again without that cause, for the next."""
 
-    def __init__(self, session: Session, desk: Desk, ignores: str = "") -> None:
+    def __init__(
+        self, session: Session, books: Books, origins: Mapping[str, Origin], ignores: str = ""
+    ) -> None:
         self._session = session
-        self._desk = desk
+        self._books = books
         self._ignores = ignores
-        self.verdicts: dict[str, Verdict] = {}
-        self._jobs: list[Job] = []
-        self._looks: Counter[str] = Counter()
-        self._waiting: dict[str, list[tuple[str, Origin]]] = {}
-        desk.on_close, desk.keeps_offshoots = self._closed, False
+        self._files = {name: _Progress() for name in origins}
+        self._to_examine = deque(origins.items())
+        self._to_triage: deque[tuple[str, Case]] = deque()
 
-    def _examine(self, name: str, origin: Origin, found: Sequence[Cause] = ()) -> None:
-        self._looks[name] += 1
-        if self._looks[name] <= _MAX_CAUSES_IN_A_PROGRAM:
-            done = partial(self._examined, name)
-            self._jobs.append(
-                Job("check", examine, (origin, found), done, self._session.catalogue_causes())
-            )
+    @property
+    def waiting(self) -> int:
+        return sum(bool(each.in_triage) for each in self._files.values())
 
-    def _examined(self, name: str, result: tuple[Verdict | None, Case | None] | None) -> None:
-        if result is None:
-            raise CannotWork(f"the worker that was checking {name} died")
-        verdict, case = result
-        if verdict:
-            self._settle(name, verdict, case.origin if case else None)
-        elif case:
-            self._waiting.setdefault(case.key, []).append((name, case.origin))
-            self._desk.admit(replace(case, ignores=self._ignores))
+    def _examine_job(self) -> Job | None:
+        if not self._to_examine:
+            return None
+        name, origin = self._to_examine.popleft()
+        done, failed = partial(self._examined, name), partial(self._failed, name, origin)
+        return Job("check", examine, (origin,), done, failed=failed)
 
-    def _closed(self, key: str, word: str, cause: str) -> None:
-        for at, (name, origin) in enumerate(self._waiting.pop(key, ())):
-            self._settle(name, _verdict("known" if at and word == "new" else word, cause), origin)
+    def _triage_job(self) -> Job | None:
+        if not self._to_triage:
+            return None
+        name, case = self._to_triage.popleft()
+        causes = [each for each in self._books.causes() if each.id != self._ignores]
+        done, failed = partial(self._triaged, name, case), partial(self._failed, name, case.origin)
+        return Job("triage", triage, (case, Policy(is_thorough=True)), done, causes, failed)
 
-    def _settle(self, name: str, verdict: Verdict, origin: Origin | None) -> None:
-        self.verdicts.setdefault(name, verdict)
-        found = [each for each in self._desk.causes() if each.id in (verdict.id, verdict.reason)]
-        if origin and found:
-            self._examine(name, origin, found)
+    def _examined(self, name: str, result: Verdict | Case | None) -> None:
+        progress = self._files[name]
+        if isinstance(result, Case):
+            if not progress.causes:
+                self._session.say(f"{name}: {first_failure(result.origin)}")
+            progress.in_triage = result
+            progress.seen.add(result.key)
+            self._books.stored_queue.save(result)
+            self._to_triage.append((name, result))
+        elif result and not progress.causes:
+            progress.causes.append(result)
 
-    def _next_job(self) -> Job | None:
+    def _add(self, name: str, verdict: Verdict) -> None:
+        progress = self._files[name]
+        if progress.in_triage:
+            verdict = replace(verdict, failure=self._failure_in_hand(progress))
+            self._books.stored_queue.remove(progress.in_triage.key)
+        progress.causes.append(verdict)
+        progress.in_triage = None
+
+    @staticmethod
+    def _failure_in_hand(progress: _Progress) -> str:
+        """Once a cause has been cut away, the lines are no longer the user's."""
+        assert progress.in_triage and progress.in_triage.origin.failure
+        origin = progress.in_triage.origin
         return (
-            self._jobs.pop(0)
-            if self._jobs
-            else self._desk.next_job(is_last_call=not self._desk.agenda.cases)
+            describe(progress.in_triage.origin.failure)
+            if progress.causes
+            else first_failure(origin)
         )
 
-    def run(self, origins: Mapping[str, Origin], watch: Callable[[], None]) -> None:
-        for name, origin in origins.items():
-            self._examine(name, origin)
-        try:
-            self._session.drive(self._next_job, watch)
-        finally:
-            self._desk.save()
-        records = self._desk.records
-        for name, verdict in self.verdicts.items():
-            if verdict.id in records and (head := survivor(records, verdict.id)) != verdict.id:
-                self.verdicts[name] = Verdict("known", head)
+    def _failed(self, name: str, origin: Origin, traceback: str) -> None:
+        self._books.set_aside(origin.files.key, {"program": origin.files}, traceback)
+        self._add(name, Verdict("unfinished", reason="a fault in nilpy-fuzz"))
 
-
-class Shrinker:
-    """Takes one program through triage without filing it. `case` is always the best so far."""
-
-    def __init__(self, session: Session, origin: Origin) -> None:
-        self._session = session
-        self._origin = origin
-        self.case: Case | None = None
-        self.finding: Finding | None = None
-        self._closed: Closed | None = None
-
-    def _run(self, job: Job) -> None:
-        self._session.run_all([job])
-
-    def _begin(self, result: tuple[Verdict | None, Case | None] | None) -> None:
-        verdict, case = result or (None, None)
-        if not case:
-            reason = (
-                verdict and verdict.reason
-            ) or f"it does not diverge on this build of {self._session.setup.name}"
-            raise CannotWork(f"nothing to shrink in {self._origin.made_by}: {reason}")
-        self.case = replace(case, ignores=EVERY_CAUSE)
-
-    def _step(self, progress: Progress | None) -> None:
-        for result in progress.results.values() if progress else ():
-            if isinstance(result, Closed):
-                self._closed = result
-            self.case = result.case if isinstance(result, Closed) else result
-
-    def _set_levels(self, levels: list[dict[str, bool]] | None) -> None:
-        if self.finding and levels:
-            self.finding = replace(self.finding, levels=levels[0], lane=suggest_lane(levels[0]))
-
-    def run(self, watch: Callable[[Case], None]) -> None:
-        session = self._session
-        self._run(Job("check", examine, (self._origin,), self._begin))
-        while self.case and not self._closed and not session.is_interrupted:
-            watch(self.case)
-            self._run(
-                Job("triage", advance, ([self.case],), self._step, session.catalogue_causes())
-            )
-        if not self._closed:
+    def _triaged(self, name: str, case: Case, result: Conclusion | Case | None) -> None:
+        if not isinstance(result, Conclusion):
+            if result:
+                self._books.stored_queue.save(result)
+                self._to_triage.append((name, result))
             return
-        if self._closed.verdict not in ("new", "flaky"):
-            reason = TOLERANCES.get(self._closed.cause, self._closed.cause)
-            raise CannotWork(f"cannot shrink {self._origin.made_by}: {reason}")
-        repro = session.lab.oracle.observe(self._closed.case.source)
-        self.finding = make_finding(self._closed, repro, session.setup)
-        if session.setup.target.levels:
-            self._run(levels_job([self.finding], self._set_levels))
+        word, cause = self._books.close(result, self._ignores)
+        if word in ("tolerated", "invalid"):
+            self._add(name, Verdict("unfinished", reason=TOLERANCES.get(cause, cause)))
+        else:
+            is_limit = word == "unsupported"
+            self._add(name, Verdict(word, None, cause) if is_limit else Verdict(word, cause))
+        progress = self._files[name]
+        repeats = sum(cause in (each.id, each.reason) for each in progress.causes)
+        goes_on = len(progress.causes) < _MAX_LOOKS and repeats < _MAX_LOOKS_AT_ONE_CAUSE
+        if goes_on and result.rest and result.rest.key not in progress.seen:
+            made_by = case.origin.made_by.partition(", with")[0] + ", with earlier causes cut away"
+            self._to_examine.append(
+                (name, replace(case.origin.with_files(result.rest), made_by=made_by))
+            )
+
+    def examine_all(self, tick: Callable[[], None]) -> None:
+        self._session.drive(self._examine_job, tick)
+
+    def triage_all(self, tick: Callable[[], None]) -> None:
+        self._session.drive(lambda: self._triage_job() or self._examine_job(), tick)
+
+    def _as_it_stands(self, verdict: Verdict) -> Verdict:
+        """Whichever file came first, a cause that this command filed is new."""
+        records = self._books.records
+        if verdict.id not in records:
+            return verdict
+        head = head_of(records, verdict.id)
+        is_new = any(each.id == head for each in self._books.new)
+        word = "new" if is_new else "known" if verdict.verdict == "new" else verdict.verdict
+        return replace(verdict, verdict=word, id=head)
+
+    def causes_of(self, name: str) -> list[Verdict]:
+        """In the order in which they were met. Never empty."""
+        progress = self._files[name]
+        causes = [*map(self._as_it_stands, progress.causes)]
+        reason = "interrupted" if self._session.is_interrupted else "the time ran out"
+        if self._session.seconds_left > 0 and not self._session.is_interrupted:
+            reason = "the work was cut short"
+        if progress.in_triage:
+            causes.append(Verdict("unfinished", None, reason, self._failure_in_hand(progress)))
+        elif not causes or any(name == waiting for waiting, _ in self._to_examine):
+            causes.append(Verdict("unfinished", None, reason))
+        distinct: dict[object, Verdict] = {}
+        for each in causes:
+            distinct.setdefault((each.verdict, each.id, each.reason), each)
+        return [*distinct.values()]
+
+
+def weightiest(causes: list[Verdict]) -> Verdict:
+    weighty = (each for word in _BY_WEIGHT for each in causes if each.verdict == word)
+    return next(weighty, causes[0])

@@ -16,7 +16,6 @@ from nilpy_smith.operations import OPERATIONS
 from nilpy_smith.routes import can_carry
 from nilpy_smith.uses import Cell
 
-COVERAGE_FILE = "coverage.json"
 Pair = tuple[str, str]
 _STEPS, _SWEEP_STEPS = 4, 7
 _SWEEP_SHARE = 0.7

@@ -1,56 +1,59 @@
 """One batch of a campaign: make programs, dodge what is known, run them, sort what diverges."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from nilpy_fuzz.campaign.coverage import cell_key
 from nilpy_fuzz.campaign.mutation import Parent, mutate
+from nilpy_fuzz.campaign.priority import traits
 from nilpy_fuzz.execution.compiler import OutOfTime
-from nilpy_fuzz.execution.oracle import Subject
-from nilpy_fuzz.execution.outcome import COMPILE_TIME_KINDS, Divergence, Outcome, compare
-from nilpy_fuzz.execution.pack import entry_call
-from nilpy_fuzz.execution.ways import try_all
-from nilpy_fuzz.explain.causes import Cause, present, without
-from nilpy_fuzz.explain.recognise import Judge
+from nilpy_fuzz.execution.outcome import Divergence, Trial
+from nilpy_fuzz.execution.ways import in_bulk, quick_ways
+from nilpy_fuzz.explain.causes import Cause, cut_away, present
 from nilpy_fuzz.explain.trigger import Pattern, parse_trigger
-from nilpy_fuzz.ledger.case import Case, Origin
+from nilpy_fuzz.ledger.case import Case, Origin, case_of
 from nilpy_fuzz.ledger.history import Counts, new_counts
-from nilpy_fuzz.shrink.passes.bold import narrowed, traits
+from nilpy_fuzz.shrink.failure import suspects
 from nilpy_fuzz.source.sites.reader import sites_of
+from nilpy_fuzz.source.slices import Slicer
+from nilpy_fuzz.source.subject import Subject
+from nilpy_fuzz.workers.tasks import Context
 from nilpy_smith import FEATURES, VERSION, Generated, Recipe, generate
 from nilpy_smith.dice import Dice
 
-_SECOND_LOOK_SHARE = 0.5
 MUTANT = "a mutation of "
+_MAX_WRONG_LINES = 6
 
 
 @dataclass(frozen=True)
 class Mutation:
     parent: Parent
     seed: int
+    profile: str
 
 
 Order = Recipe | Mutation | Origin
-"""A program to try. An `Origin` is one that exists already: a probe, or a second look."""
+"""A program to try. An `Origin` is one that was queued on another build."""
 
 
 @dataclass(frozen=True)
 class Batch:
     orders: tuple[Order, ...]
+    risks: tuple[float, ...]
+    """For each order, roughly the chance that it is refused."""
     flags: tuple[str, ...]
     dodges: bool
-    risks: Mapping[Order, float]
+    looks_further: bool
+    """Whether a program's later wrong lines become cases too."""
 
 
 @dataclass
 class Harvest:
     counts: Counter[str] = field(default_factory=Counter)
     cases: list[Case] = field(default_factory=list)
-    hits: list[tuple[str, str]] = field(default_factory=list)
-    """The id and standing of the cause of each known divergence."""
-    again: list[Order] = field(default_factory=list)
-    """What a crash before it cut off, and known hits with their cause rewritten away."""
+    is_whole: bool = True
+    """False if the time ran out in the middle."""
     cells: Counts = field(default_factory=new_counts)
     triggers: Counts = field(default_factory=new_counts)
     attempts: Counter[str] = field(default_factory=Counter)
@@ -60,6 +63,7 @@ class Harvest:
 @dataclass(frozen=True)
 class _Entrant:
     order: Order
+    risk: float
     subject: Subject
     origin: Origin
     generated: Generated | None = None
@@ -69,39 +73,62 @@ class _Entrant:
 
 def origin_of(generated: Generated) -> Origin:
     recipe = generated.recipe
-    source = generated.source(trace=True)
     return Origin(
-        source, "", "", (), recipe.command(trace=True), VERSION, recipe.seed, generated.features
+        generated.source(trace=True),
+        made_by=recipe.command(trace=True),
+        generator_version=VERSION,
+        seed=recipe.seed,
+        features=generated.features,
     )
 
 
+def _wrong_lines(trial: Trial) -> list[Divergence]:
+    """Each line that came out wrong, for as long as the two outputs stay in step."""
+    assert trial.divergence
+    found = [trial.divergence]
+    lines = zip(
+        trial.subject.expected.split("\n"), trial.outcome.stdout.split("\n")[:-1], strict=False
+    )
+    for at, (wanted, got) in enumerate(lines):
+        if wanted.partition(" ")[0] != got.partition(" ")[0]:
+            break
+        if wanted != got and at > trial.divergence.output_line:
+            found.append(Divergence("wrong-output", "", 0, at, wanted, got))
+    return found[:_MAX_WRONG_LINES]
+
+
 class _Fuzzer:
-    def __init__(self, judge: Judge, batch: Batch) -> None:
-        self._judge = judge
+    def __init__(self, context: Context, batch: Batch) -> None:
+        self._context = context
+        self._oracle = context.compiler.oracle
+        self._known = context.known
         self._batch = batch
         self.harvest = Harvest()
         self._met: set[Pattern] = set()
 
-    def _make(self, order: Order) -> _Entrant | None:
-        oracle = self._judge.oracle
+    def _make(self, order: Order, risk: float) -> _Entrant | None:
+        self._context.compiler.require_time()
         if isinstance(order, Mutation):
-            mutant = mutate(oracle, order.parent.source, order.seed)
-            origin = Origin("", "", "", made_by=MUTANT + order.parent.name, seed=order.seed)
-            return _Entrant(order, mutant, origin) if mutant else None
+            mutant = mutate(self._oracle, order.parent.files, order.seed, order.profile)
+            origin = Origin("", made_by=MUTANT + order.parent.name, seed=order.seed)
+            return _Entrant(order, risk, mutant, origin) if mutant else None
         if isinstance(order, Origin):
             generated, origin = None, order
         else:
             generated = generate(order)
             origin = origin_of(generated)
-        subject = oracle.observe_if_valid(origin.source)
+        subject = self._oracle.try_observe(origin.files)
         self.harvest.counts["invalid"] += bool(generated and not subject)
-        return _Entrant(order, subject, origin, generated) if subject else None
+        return _Entrant(order, risk, subject, origin, generated) if subject else None
+
+    def _dodged_causes(self) -> list[Cause]:
+        return [each for each in self._known.causes if not each.needs_module]
 
     def _completes_a_pair(self, subject: Subject) -> bool:
         """Keeps apart the programs that are known to trip the compiler together."""
         pairs = [
             parse_trigger(each.triggers[0]).patterns
-            for each in self._judge.causes
+            for each in self._known.causes
             if each.needs_neighbour
         ]
         own = {each for patterns in pairs for each in patterns if each.is_met(sites_of(subject))}
@@ -116,19 +143,15 @@ class _Fuzzer:
 
     def _dodge(self, entrant: _Entrant, matched: Sequence[Cause]) -> _Entrant | None:
         """Cuts known causes out of a program, and drops it only if nothing is left."""
-        harvest, subject = self.harvest, entrant.subject
+        harvest, subject, causes = self.harvest, entrant.subject, self._dodged_causes()
         dice = Dice(subject.source)
-        matched = [cause for cause in matched if cause in self._judge.causes]
+        matched = [cause for cause in matched if cause in causes]
         tests = tuple(cause for cause in matched if dice.chance(cause.test_share))
-        avoided = [
-            cause for cause in self._judge.causes if cause not in tests and cause.test_share < 1
-        ]
+        avoided = [cause for cause in causes if cause.test_share < 1 and cause not in tests]
         to_cut = [cause for cause in matched if cause not in tests]
         for cause in to_cut:
             harvest.triggers[cause.triggers[0]]["dodged"] += 1
-        rest = (
-            without(self._judge.oracle, subject, avoided, keep_values=False) if to_cut else subject
-        )
+        rest = cut_away(self._oracle, subject, avoided) if to_cut else subject
         if not rest or self._completes_a_pair(rest):
             harvest.counts["dodged"] += 1
             return None
@@ -139,119 +162,93 @@ class _Fuzzer:
         return replace(entrant, subject=rest, origin=origin, tests=tuple(present(tests, rest)))
 
     def _entrants(self) -> list[_Entrant]:
-        made: list[_Entrant] = []
-        for order in self._batch.orders:
-            self._judge.lab.require_time()
-            made += filter(None, [self._make(order)])
+        made = [*filter(None, map(self._make, self._batch.orders, self._batch.risks))]
         if not self._batch.dodges:
             return made
+        causes = self._dodged_causes()
         matches = [
-            [] if isinstance(each.order, Origin) else present(self._judge.causes, each.subject)
-            for each in made
+            [] if isinstance(each.order, Origin) else present(causes, each.subject) for each in made
         ]
-        self._judge.try_witnesses(cause for matched in matches for cause in matched)
+        self._known.try_entries(cause for matched in matches for cause in matched)
         return [*filter(None, map(self._dodge, made, matches))]
 
     def run(self) -> None:
         entrants = self._entrants()
-        subjects = [each.subject for each in entrants]
-        setup = self._judge.lab.setup
-
-        def settle(at: int, outcome: Outcome) -> Iterable[int]:
-            """Those that a crash cut off wait for the next batch, rather than cost a compile."""
-            ends_pack = outcome.ending in ("crash", "hang") and not outcome.alone
-            if not ends_pack or not setup.costs.selectable or entry_call(subjects[at].program):
-                return ()
-            return [
-                later
-                for later in range(at, len(subjects))
-                if not entry_call(subjects[later].program)
-            ]
-
-        risks = [self._batch.risks[each.order] for each in entrants]
-        outcomes = try_all(self._judge.lab, subjects, self._batch.flags, settle=settle, risks=risks)
-        baseline = self._judge.baseline
-        controls = try_all(baseline, subjects, self._batch.flags) if baseline else outcomes
-        ran = zip(subjects, outcomes, strict=True)
-        company = tuple(
-            each.source
-            for each, outcome in ran
-            if outcome and outcome.ending not in COMPILE_TIME_KINDS
+        compiler, baseline, flags = (
+            self._context.compiler,
+            self._context.baseline,
+            self._batch.flags,
         )
-        for entrant, outcome, control in zip(entrants, outcomes, controls, strict=True):
-            if not outcome or not control:
-                self.harvest.again.append(entrant.order)
-            elif not outcome.is_tolerated and not control.is_tolerated:
-                self._sort(entrant, outcome, control, company)
-        self._judge.lab.tally["tried"] += len(subjects)
+        risks = {each.subject: each.risk for each in entrants}
+        trials = [*in_bulk(compiler, flags, risks)]
+        controls = [*in_bulk(baseline, flags, risks)] if baseline else [None] * len(trials)
+        compiler.tally["tried"] += len(trials)
+        company = tuple(
+            each.subject.source
+            for each in trials
+            if not (each.divergence and each.divergence.is_at_compile_time)
+        )
+        for entrant, trial, control in zip(entrants, trials, controls, strict=True):
+            if tolerated := [
+                each for each in (trial, control) if each and each.outcome.is_tolerated
+            ]:
+                compiler.tally[f"tolerated.{tolerated[0].outcome.ending}"] += 1
+            else:
+                self._sort(entrant, trial, control, company)
 
     def _sort(
-        self, entrant: _Entrant, outcome: Outcome, control: Outcome, company: tuple[str, ...]
+        self, entrant: _Entrant, trial: Trial, control: Trial | None, company: tuple[str, ...]
     ) -> None:
-        subject, counts = entrant.subject, self.harvest.counts
-        divergence = compare(subject.expected, outcome)
-        is_case = not isinstance(entrant.order, Origin)
-        counts["cases"] += is_case
-        self._note_reach(entrant, outcome, divergence)
-        control_is_wrong = bool(self._judge.baseline and compare(subject.expected, control))
+        counts, divergence = self.harvest.counts, trial.divergence
+        is_fresh = not isinstance(entrant.order, Origin)
+        counts["cases"] += is_fresh
+        self._note_reach(entrant, trial)
+        control_is_wrong = bool(control and control.divergence)
         if not divergence:
             counts["fixed_by_candidate"] += control_is_wrong
             return
-        counts["diverged" if is_case else "incidental"] += 1
-        counts["refused"] += is_case and divergence.kind in COMPILE_TIME_KINDS
+        counts["diverged" if is_fresh else "incidental"] += 1
+        counts["refused"] += is_fresh and divergence.is_at_compile_time
         if control_is_wrong:
             counts["both_wrong"] += 1
             return
-        part = narrowed(self._judge.oracle, subject, divergence)
-        try:
-            cause = self._judge.attribute(part, divergence)
-        except OutOfTime:
-            cause = None
-        if cause:
-            self.harvest.hits.append((cause.id, cause.standing))
-            self.harvest.triggers[cause.triggers[0]]["failed"] += cause in entrant.tests
-            self.harvest.again += self._second_look(subject, cause) if is_case else ()
-            return
-        for tested in entrant.tests:
-            is_blamed = tested.could_give(divergence) and present([tested], part)
-            self.harvest.triggers[tested.triggers[0]]["failed"] += bool(is_blamed)
-        origin = replace(
-            entrant.origin,
-            source=subject.source,
-            expected=subject.expected,
-            actual=outcome.stdout,
-            flags=self._batch.flags,
-        )
-        neighbours = (
-            ()
-            if outcome.alone
-            else company
-            if subject.source in company
-            else (*company, subject.source)
-        )
-        self.harvest.cases.append(
-            Case(
-                origin,
-                subject.source,
-                divergence,
-                traits=traits(part, divergence),
-                neighbours=neighbours,
-            )
-        )
+        origin = replace(entrant.origin, flags=self._batch.flags)
+        (_, part), *later = self._slices(trial)
+        for tested in present(entrant.tests, part):
+            self.harvest.triggers[tested.triggers[0]]["failed"] += 1
+        case = case_of(trial, origin, traits(part, divergence))
+        if not trial.outcome.alone:
+            case = replace(case, neighbours=tuple(dict.fromkeys([*company, trial.subject.source])))
+        self.harvest.cases.append(case)
+        if self._batch.looks_further:
+            self._add_later_lines(later, origin, {*case.traits})
 
-    def _second_look(self, subject: Subject, cause: Cause) -> Iterator[Origin]:
-        """A second bug may be hiding behind the known one."""
-        if Dice(subject.expected).chance(_SECOND_LOOK_SHARE):
-            rest = without(self._judge.oracle, subject, [cause], keep_values=True)
-            if rest:
-                yield Origin(
-                    rest.source, "", "", made_by=f"a program with {cause.id} rewritten away"
-                )
+    def _slices(self, trial: Trial) -> Iterator[tuple[Divergence, Subject]]:
+        """Each wrong line, with the part of the program that it depends on."""
+        subject, slicer = trial.subject, Slicer(trial.subject)
+        for at, wrong in enumerate(_wrong_lines(trial)):
+            targets = [] if wrong.is_at_compile_time else suspects(subject, wrong)
+            part = self._oracle.edit(subject, slicer.slice_to(targets[0])) if targets else None
+            if part and wrong.expected in part.expected.split("\n"):
+                yield wrong, part
+            elif at == 0:
+                yield wrong, subject
 
-    def _note_reach(
-        self, entrant: _Entrant, outcome: Outcome, divergence: Divergence | None
+    def _add_later_lines(
+        self, later: Sequence[tuple[Divergence, Subject]], origin: Origin, seen: set[str]
     ) -> None:
-        harvest, generated = self.harvest, entrant.generated
+        """One that does nothing that the earlier ones did not is probably only their effect."""
+        origin = replace(origin, made_by=f"{origin.made_by} # then sliced to a later wrong line")
+        for way in quick_ways(self._context.compiler, self._batch.flags)[:1]:
+            for wrong, part in later:
+                own = traits(part, wrong)
+                if not seen.issuperset(own) and (trial := way.trial(part)).divergence:
+                    seen.update(own)
+                    self.harvest.counts["incidental"] += 1
+                    self.harvest.cases.append(case_of(trial, origin, own))
+
+    def _note_reach(self, entrant: _Entrant, trial: Trial) -> None:
+        harvest, generated, divergence = self.harvest, entrant.generated, trial.divergence
         for cause in entrant.tests:
             harvest.triggers[cause.triggers[0]]["tested"] += 1
         if not generated:
@@ -261,7 +258,7 @@ class _Fuzzer:
             for name in generated.features:
                 is_suspect = FEATURES[name].group in ("scenario", "iterable")
                 harvest.refusals[name] += divergence.compiles_lost if is_suspect else 1
-        printed = (text.split("\n") for text in (entrant.subject.expected, outcome.stdout))
+        printed = (text.split("\n") for text in (trial.subject.expected, trial.outcome.stdout))
         labels = set.intersection(
             *({line.partition(" ")[0] for line in lines} for lines in printed)
         )
@@ -270,7 +267,10 @@ class _Fuzzer:
                 harvest.cells[cell.feature][cell_key(cell)] += 1
 
 
-def fuzz(judge: Judge, batch: Batch) -> Harvest:
-    fuzzer = _Fuzzer(judge, batch)
-    fuzzer.run()
+def fuzz(context: Context, batch: Batch) -> Harvest:
+    fuzzer = _Fuzzer(context, batch)
+    try:
+        fuzzer.run()
+    except OutOfTime:
+        fuzzer.harvest.is_whole = False
     return fuzzer.harvest

@@ -1,16 +1,11 @@
 """Mutates real programs, for as long as CPython still runs them cleanly."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
 
-from nilpy_fuzz.campaign.session import Job, Session
-from nilpy_fuzz.errors import CannotWork
-from nilpy_fuzz.execution.oracle import Invalid, Oracle, Subject
-from nilpy_fuzz.execution.outcome import compare
-from nilpy_fuzz.execution.ways import try_all
-from nilpy_fuzz.explain.recognise import Judge
+from nilpy_fuzz.execution.oracle import Oracle
 from nilpy_fuzz.explain.variations.operations import other_operations
 from nilpy_fuzz.explain.variations.settings import (
     other_annotations,
@@ -20,18 +15,20 @@ from nilpy_fuzz.explain.variations.settings import (
 )
 from nilpy_fuzz.explain.variations.values import other_values
 from nilpy_fuzz.explain.variations.variation import Variation
-from nilpy_fuzz.ledger.case import digest
-from nilpy_fuzz.shrink.passes.polishing import respell
-from nilpy_fuzz.shrink.unusual_forms import awkward_forms
-from nilpy_fuzz.source.edits import wrap
-from nilpy_fuzz.source.guard import FLAG, ReachesOutside
-from nilpy_fuzz.source.names import is_dunder, renaming
-from nilpy_fuzz.source.program import Splice, apply, is_call_of, read_source
-from nilpy_fuzz.source.slices import slice_to
+from nilpy_fuzz.shrink.slipping import writes_something_new
+from nilpy_fuzz.source.edits import respell, wrap
+from nilpy_fuzz.source.files import Files
+from nilpy_fuzz.source.names import BUILTINS, is_dunder
+from nilpy_fuzz.source.program import Program, apply, edit_between, is_call_of, parse_if_valid
+from nilpy_fuzz.source.slices import Slicer
+from nilpy_fuzz.source.spelling import with_each_variable_renamed
+from nilpy_fuzz.source.subject import Subject
+from nilpy_smith import PROFILES, generate
 from nilpy_smith.dice import Dice
 from nilpy_smith.names import PASCAL_WORDS
+from nilpy_smith.probes import probe_recipe
 
-_FILES_TO_A_JOB = 30
+_WHOLE_LANGUAGE = "nilpy"
 _MAX_MUTANT_LINES = 80
 _SLICE_ATTEMPTS = 3
 
@@ -39,18 +36,22 @@ _SLICE_ATTEMPTS = 3
 @dataclass(frozen=True)
 class Parent:
     name: str
-    source: str
+    files: Files
 
 
 def _renamings(subject: Subject) -> Iterator[Variation]:
-    names = sorted({each.name for each in subject.bindings if each.role != "import"} - {"self"})
-    for at, name in enumerate(name for name in names if not is_dunder(name)):
-        word = PASCAL_WORDS[(len(subject.source) + at) % len(PASCAL_WORDS)]
-        yield Variation(f"`{name}` -> `{word}`", renaming(subject.program, {name: word}))
+    source = subject.source
+
+    def word_for(name: str) -> str | None:
+        word = PASCAL_WORDS[(len(source) + sum(map(ord, name))) % len(PASCAL_WORDS)]
+        return None if name == "self" or is_dunder(name) else word
+
+    for name, renamed in with_each_variable_renamed(source, word_for):
+        yield Variation(f"`{name}` renamed", edit_between(source, renamed))
 
 
 def _respellings(subject: Subject) -> Iterator[Variation]:
-    yield Variation("respelt", (Splice(0, len(subject.source), respell(subject.program)),))
+    yield Variation("respelt", edit_between(subject.source, respell(subject.program)))
 
 
 _MUTATORS = (
@@ -65,115 +66,70 @@ _MUTATORS = (
 )
 
 
+def _construct(node: ast.AST) -> object:
+    match node:
+        case ast.Constant(value=value):
+            return type(value), type(value) is int and value >= 2**31
+        case ast.Name(id=name) if name in BUILTINS and name != "print":
+            return "a builtin"
+        case ast.arg(annotation=annotation):
+            return "a parameter", bool(annotation)
+        case ast.FunctionDef(decorator_list=decorators, returns=returns):
+            return "a def", bool(decorators), bool(returns)
+        case ast.BinOp(op=operator) | ast.AugAssign(op=operator) | ast.Compare(ops=[operator, *_]):
+            return type(node), type(operator)
+    return type(node)
+
+
+def constructs(program: Program) -> set[object]:
+    return {*map(_construct, program.nodes)}
+
+
+@cache
+def _dialect(profile: str) -> set[object]:
+    """The constructs that the generator writes under a profile."""
+    recipes = (probe_recipe(feature, profile) for feature in PROFILES[profile].features)
+    programs = (Program(generate(recipe).source(trace=True)) for recipe in recipes)
+    return set().union(*map(constructs, programs))
+
+
 def _excerpt(oracle: Oracle, subject: Subject, dice: Dice) -> Subject | None:
     """One printed value with what it depends on: a mutation there is sure to be observed."""
+    printing = {*subject.printed_by}
     prints = [
         each
         for each in subject.program.statements
-        if is_call_of(each, "print") and subject.printed_by.count(each.lineno)
+        if is_call_of(each, "print") and each.lineno in printing
     ]
+    slicer = Slicer(subject)
     for _ in range(_SLICE_ATTEMPTS if prints else 0):
-        part = oracle.observe_if_valid(slice_to(subject, dice.pick(prints)), subject.cpu_for_edits)
-        part = part and oracle.observe_if_valid(respell(part.program))
+        part = oracle.edit(subject, slicer.slice_to(dice.pick(prints)))
+        part = part and oracle.edit(part, respell(part.program))
         if part and part.expected and len(part.program.lines) <= _MAX_MUTANT_LINES:
             return part
     return None
 
 
-def mutate(oracle: Oracle, source: str, seed: int) -> Subject | None:
+def mutate(oracle: Oracle, files: Files, seed: int, profile: str) -> Subject | None:
+    """A mutant has no construct that both its parent and the profile lack."""
     dice = Dice(f"mutation {seed}")
-    parent = oracle.observe_if_valid(source)
-    mutant = parent and _excerpt(oracle, parent, dice)
-    if not mutant:
+    parent = oracle.try_observe(files)
+    excerpt = parent and _excerpt(oracle, parent, dice)
+    if not parent or not excerpt:
         return None
-    mutant = oracle.observe_if_valid(apply(mutant.source, wrap(mutant.program))) or mutant
-    awkward = awkward_forms(mutant.program)
+    allowed = None if profile == _WHOLE_LANGUAGE else _dialect(profile) | constructs(parent.program)
+
+    def changed(subject: Subject, source: str) -> Subject:
+        program = parse_if_valid(source)
+        if not program or writes_something_new(subject.program, program):
+            return subject
+        new = (
+            oracle.edit(subject, source) if not allowed or constructs(program) <= allowed else None
+        )
+        return new if new and new.expected and not new.prints_address else subject
+
+    mutant = changed(excerpt, apply(excerpt.source, wrap(excerpt.program)))
     for _ in range(dice.between(2, 5)):
         if variations := [each for each in dice.pick(_MUTATORS)(mutant) if each.edit]:
-            edited = apply(mutant.source, dice.pick(variations).edit)
-            changed = oracle.observe_if_valid(edited, mutant.cpu_for_edits)
-            if (
-                changed
-                and changed.expected
-                and not changed.prints_address
-                and awkward_forms(changed.program) <= awkward
-            ):
-                mutant = changed
+            mutant = changed(mutant, apply(mutant.source, dice.pick(variations).edit))
     return mutant
-
-
-def vet(judge: Judge, parents: Sequence[Parent], tried: dict[str, bool]) -> list[str]:
-    """For each program, why it is no use as a parent; empty if it is deterministic and agrees."""
-    reasons, subjects = [""] * len(parents), {}
-    for at, parent in enumerate(parents):
-        judge.lab.require_time()
-        try:
-            subject = judge.oracle.certify(parent.source)
-        except ReachesOutside as reason:
-            reasons[at] = f"uses {str(reason).split('`')[1]} (needs {FLAG})"
-        except Invalid as reason:
-            reasons[at] = "not deterministic" if "two runs" in str(reason) else "CPython fails it"
-        else:
-            if digest(subject.source) in tried:
-                reasons[at] = "diverges already" * tried[digest(subject.source)]
-            else:
-                subjects[at] = subject
-    # One that needs a file to itself costs a whole compile, which mutants would use better.
-    outcomes = try_all(
-        judge.lab,
-        [*subjects.values()],
-        max_compiles=4 if judge.lab.setup.pack_size > 1 else len(parents),
-    )
-    for (at, subject), outcome in zip(subjects.items(), outcomes, strict=True):
-        if not outcome or outcome.is_tolerated:
-            reasons[at] = "does not pack"
-            continue
-        judge.trials[digest(subject.source)] = divergence = compare(subject.expected, outcome)
-        reasons[at] = "diverges already" * bool(divergence)
-    return reasons
-
-
-def list_corpus(folder: Path) -> list[Path]:
-    paths = sorted(
-        each for each in folder.rglob("*") if each.suffix in (".npy", ".py") and each.is_file()
-    )
-    if not paths:
-        raise CannotWork(f"{folder} is not a folder with .npy or .py files in it")
-    return paths
-
-
-@dataclass
-class Corpus:
-    """Programs to mutate. Files are read where they are, and taken in a few at a time."""
-
-    session: Session
-    unread: list[Path]
-    parents: list[Parent] = field(default_factory=list)
-    skipped: Counter[str] = field(default_factory=Counter)
-    running: int = 0
-
-    def next_job(self) -> Job | None:
-        candidates: list[Parent] = []
-        while self.unread and len(candidates) < _FILES_TO_A_JOB:
-            path = self.unread.pop()
-            try:
-                candidates.append(Parent(path.name, read_source(path)))
-            except CannotWork:
-                self.skipped["unreadable or too large"] += 1
-        if not candidates:
-            return None
-
-        def take(reasons: list[str] | None) -> None:
-            self.running -= 1
-            for parent, reason in zip(
-                candidates, reasons or ["not reached"] * len(candidates), strict=True
-            ):
-                self.skipped.update([reason] * bool(reason))
-                self.parents += [parent] * (not reason)
-
-        trials = self.session.learnt.trials
-        tried = {
-            key: bool(trials[key]) for each in candidates if (key := digest(each.source)) in trials
-        }
-        self.running += 1
-        return Job("corpus", vet, (candidates, tried), take)

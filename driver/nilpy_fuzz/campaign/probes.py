@@ -1,78 +1,98 @@
 """Probes: a tiny program for each feature, tried once on each build."""
 
 from collections.abc import Sequence
+from functools import partial
 
+from nilpy_fuzz.campaign.fuzz import origin_of
+from nilpy_fuzz.campaign.priority import traits
 from nilpy_fuzz.campaign.session import Job, Session
-from nilpy_fuzz.execution.outcome import COMPILE_TIME_KINDS, compare
-from nilpy_fuzz.execution.ways import try_all
-from nilpy_fuzz.explain.recognise import Judge
-from nilpy_fuzz.ledger.case import digest
-from nilpy_smith import PROFILES, Feature, Recipe, generate
+from nilpy_fuzz.execution.outcome import Divergence, Outcome, Trial
+from nilpy_fuzz.execution.ways import Alone, in_bulk, quickest
+from nilpy_fuzz.ledger.case import Case, case_of
+from nilpy_fuzz.source.files import digest
+from nilpy_fuzz.workers.tasks import Context
+from nilpy_smith import PROFILES, generate
+from nilpy_smith.probes import probe_recipe
 
-_COMPANIONS = {"iterable": ("loops.for-each",), "operation": (), "scenario": ()}
-_PROBES_TO_A_JOB = 150
-_RARE_PROBES_TO_A_JOB = 2
-
-
-def probe_recipe(feature: Feature, profile: str) -> Recipe:
-    companions = _COMPANIONS.get(feature.group, ("int.add",))
-    companions += ("scope.nested",) * (feature.name == "route.closure")
-    companions += ("route.local",) * (feature.group == "name")
-    return Recipe(0, profile, 1, (feature.name, *companions))
+_USUAL_TO_A_JOB, _RARE_TO_A_JOB = 150, 4
 
 
-def try_probes(judge: Judge, sources: Sequence[str]) -> None:
-    subjects = [judge.oracle.observe(source) for source in sources]
-    for subject, outcome in zip(subjects, try_all(judge.lab, subjects), strict=True):
-        # A feature is turned off only on the word of its probe alone.
-        if outcome and outcome.ending == "reject" and not outcome.alone:
-            [outcome] = try_all(judge.lab, [subject])
-        if outcome and not outcome.is_tolerated:
-            judge.trials[digest(subject.source)] = compare(subject.expected, outcome)
+def try_probes(context: Context, sources: Sequence[str], are_rare: bool) -> None:
+    compiler = context.compiler
+    subjects = [compiler.oracle.observe(source) for source in sources]
+    way = quickest(compiler)
+    trials = (
+        way.trials(subjects) if are_rare else in_bulk(compiler, (), dict.fromkeys(subjects, 1.0))
+    )
+    for trial in trials:
+        divergence = trial.divergence
+        # A refusal that nobody expected turns a feature off only if it holds alone.
+        if divergence and divergence.is_at_compile_time and not (are_rare or trial.outcome.alone):
+            trial = Alone(compiler).trial(trial.subject)
+        if not trial.outcome.is_tolerated:
+            context.known.tried[digest(trial.subject.source)] = trial.divergence
+
+
+def _outcome_like(expected: str, divergence: Divergence) -> Outcome:
+    """The cache keeps only where a probe first went wrong."""
+    lines = [*expected.split("\n")[: divergence.output_line], ""]
+    if divergence.kind == "wrong-output":
+        return Outcome("success", "\n".join(lines) + divergence.actual + "\n")
+    return Outcome(divergence.kind, "\n".join(lines), divergence.message, divergence.line)
 
 
 class Probes:
     def __init__(self, session: Session, profile: str) -> None:
+        self._session = session
         self._trials = session.learnt.trials
         features = PROFILES[profile].features
-        self.recipes = {each.name: probe_recipe(each, profile) for each in features}
-        self.sources = {
-            name: generate(each).source(trace=True) for name, each in self.recipes.items()
+        self._origins = {
+            each.name: origin_of(generate(probe_recipe(each, profile))) for each in features
         }
-        self.keys = {name: digest(source) for name, source in self.sources.items()}
+        self.keys = {name: digest(origin.source) for name, origin in self._origins.items()}
         untried = [each for each in features if self.keys[each.name] not in self._trials]
         self._usual = [each.name for each in untried if not each.is_rare]
         self._rare = [each.name for each in untried if each.is_rare]
+        self._unreported = [name for name, key in self.keys.items() if key in self._trials]
         self.running = 0
-
-    @property
-    def has_usual_left(self) -> bool:
-        return bool(self._usual)
 
     def untried(self) -> list[str]:
         return [name for name, key in self.keys.items() if key not in self._trials]
 
     def refused(self) -> list[str]:
         found = ((name, self._trials.get(key)) for name, key in self.keys.items())
-        return [
-            name
-            for name, divergence in found
-            if divergence and divergence.kind in COMPILE_TIME_KINDS
-        ]
+        return [name for name, divergence in found if divergence and divergence.is_at_compile_time]
 
     def usable(self) -> frozenset[str]:
         return frozenset(self.keys).difference(self.untried(), self.refused())
 
-    def next_job(self) -> Job | None:
-        """Rare features go last and few at a time: most are refused, at a compile each."""
-        queue, count = (
-            (self._usual, _PROBES_TO_A_JOB) if self._usual else (self._rare, _RARE_PROBES_TO_A_JOB)
-        )
-        names, queue[:count] = queue[:count], []
+    def take_diverging(self) -> list[str]:
+        """Each is given once."""
+        names, self._unreported = self._unreported, []
+        return [name for name in names if self._trials.get(self.keys[name])]
+
+    def case_of(self, name: str) -> Case:
+        origin, divergence = self._origins[name], self._trials[self.keys[name]]
+        assert divergence
+        probe = self._session.compiler.oracle.observe(origin.source)
+        trial = Trial(probe, _outcome_like(probe.expected, divergence))
+        return case_of(trial, origin, traits(probe, divergence))
+
+    def usual_job(self) -> Job | None:
+        return self._job(self._usual, _USUAL_TO_A_JOB)
+
+    def rare_job(self) -> Job | None:
+        """Most of these are refused, which costs a whole compile where there is no warm one."""
+        return self._job(self._rare, _RARE_TO_A_JOB)
+
+    def _job(self, waiting: list[str], count: int) -> Job | None:
+        names, waiting[:count] = waiting[:count], []
         if not names:
             return None
         self.running += 1
-        return Job("probes", try_probes, ([self.sources[name] for name in names],), self._done)
+        arguments = [self._origins[name].source for name in names], waiting is self._rare
+        return Job("probes", try_probes, arguments, partial(self._done, names))
 
-    def _done(self, _: None) -> None:
+    def _done(self, names: Sequence[str], _: None) -> None:
         self.running -= 1
+        self._unreported += names

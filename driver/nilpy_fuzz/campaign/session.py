@@ -3,36 +3,41 @@
 import math
 import signal
 import time
+import traceback
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from itertools import count
 from typing import Any, Self
 
 from nilpy_fuzz.errors import CannotWork
 from nilpy_fuzz.execution import cache
-from nilpy_fuzz.execution.compiler import Lab, Setup
-from nilpy_fuzz.explain.causes import Cause
-from nilpy_fuzz.ledger.case import digest
+from nilpy_fuzz.execution.compiler import Compiler, Setup
+from nilpy_fuzz.explain.causes import Cause, cause_of_entry
+from nilpy_fuzz.explain.recognise import KnownCauses, Tried
+from nilpy_fuzz.source.files import digest
 from nilpy_fuzz.targets.pxx import catalogue
 from nilpy_fuzz.workers.cluster import ClusterPool
-from nilpy_fuzz.workers.local import LocalPool, Pool, WorkerLost
-from nilpy_fuzz.workers.tasks import Brief, Report, perform
+from nilpy_fuzz.workers.local import LocalPool, memory_in_use
+from nilpy_fuzz.workers.tasks import Context, Pool, Report, Task
 
 _TICK_SECONDS = 0.2
-_MAX_LOSSES_IN_A_ROW = 10
+_MEMORY_SECONDS = 5
+_MAX_FAILURES_IN_A_ROW = 20
 
 
 @dataclass(frozen=True)
 class Job:
     purpose: str
     """The heading that its compiles and CPU time are counted under."""
-    task: Callable[..., Any]
+    function: Callable[..., Any]
     arguments: tuple[Any, ...]
     done: Callable[[Any], None]
-    """Is given the task's result, or None if the time ran out or its worker was lost."""
+    """Is given the function's result, or None if the time ran out or its worker was lost."""
     causes: Sequence[Cause] = ()
+    failed: Callable[[str], None] | None = None
+    """Is given the traceback, in place of `done`, if our own code raised."""
 
 
 class Session:
@@ -50,11 +55,13 @@ class Session:
         self.started = time.monotonic()
         self.deadline = self.started + budget
         self.tally: Counter[str] = Counter()
+        self.peak_memory = 0
         self.is_interrupted = False
-        self._lost_in_a_row = 0
+        self._failures_in_a_row = 0
+        self._memory_read_at = 0.0
         with ExitStack() as self._cleanup:
-            self.lab, self.learnt = self._open(setup)
-            self.setup = self.lab.setup
+            self.compiler, self.learnt = self._open(setup)
+            self.setup = self.compiler.setup
             self.baseline = self._open(baseline)[0].setup if baseline else None
             setups = [self.setup, *filter(None, [self.baseline])]
             self.pool: Pool = ClusterPool(scheduler, setups, say) if scheduler else LocalPool(jobs)
@@ -62,22 +69,28 @@ class Session:
             self._cleanup.callback(self.remember)
             cleanup = self._cleanup.pop_all()
         self._cleanup = cleanup
+        self._entries = {
+            digest(entry.program): entry
+            for entry in catalogue.entries().values()
+            if setup.target.catalogue or entry.note.every_target
+        }
 
-    def _open(self, setup: Setup) -> tuple[Lab, cache.Learnt]:
-        lab = Lab(setup)
-        self._cleanup.callback(lab.close)
-        lab.require_oracle()
-        learnt = cache.recall(lab.build.identity)
+    def _open(self, setup: Setup) -> tuple[Compiler, cache.Learnt]:
+        compiler = Compiler(setup)
+        self._cleanup.callback(compiler.close)
+        compiler.require_oracle()
+        identity = compiler.build.identity
+        learnt = cache.recall(identity)
         if not learnt:
-            learnt = cache.Learnt(lab.measure())
-            cache.remember(lab.build.identity, learnt)
-        elif not lab.build.is_complete:
-            lab.require_health()
-        lab.setup = replace(
-            setup, build=lab.build.identity, oracle=lab.launcher.version, costs=learnt.costs
+            learnt = cache.Learnt(compiler.measure())
+            cache.remember(identity, learnt)
+        elif not compiler.build.is_complete:
+            compiler.require_health()
+        compiler.setup = replace(
+            setup, build=identity, oracle=compiler.launcher.version, costs=learnt.costs
         )
-        self.tally.update(lab.take_tally())
-        return lab, learnt
+        self.tally.update(compiler.take_tally())
+        return compiler, learnt
 
     def __enter__(self) -> Self:
         return self
@@ -92,21 +105,26 @@ class Session:
     def seconds_left(self) -> float:
         return self.deadline - time.monotonic()
 
-    def _catalogue(self) -> list[tuple[catalogue.Entry, bool | None]]:
-        """Each entry, and whether it still diverges on this build, if that has been tried."""
-        entries = catalogue.entries().values() if self.setup.target.catalogue else ()
-        trials = self.learnt.trials
-        keys = ((entry, digest(entry.source)) for entry in entries)
-        return [(entry, bool(trials[key]) if key in trials else None) for entry, key in keys]
+    def _entries_tried(self) -> Tried:
+        return {key: self.learnt.trials[key] for key in self._entries.keys() & self.learnt.trials}
 
     def catalogue_causes(self) -> list[Cause]:
-        standing = (
-            (entry, applies) for entry, applies in self._catalogue() if applies is not False
-        )
-        return [replace(entry.cause, is_untried=applies is None) for entry, applies in standing]
+        trials = self.learnt.trials
+        return [
+            cause_of_entry(each) for key, each in self._entries.items() if trials.get(key, True)
+        ]
 
     def lapsed_entries(self) -> list[str]:
-        return [entry.id for entry, applies in self._catalogue() if applies is False]
+        """Those whose own program no longer diverges on this build."""
+        trials = self.learnt.trials
+        return [each.id for key, each in self._entries.items() if not trials.get(key, True)]
+
+    def context(self, causes: Sequence[Cause]) -> Context:
+        """For work that is done in this process."""
+        self.compiler.deadline = self.deadline
+        return Context(
+            self.compiler, None, KnownCauses(self.compiler, causes, self._entries_tried())
+        )
 
     @contextmanager
     def _deferring_signals(self) -> Iterator[None]:
@@ -122,46 +140,68 @@ class Session:
             for number, handler in before.items():
                 signal.signal(number, handler)
 
+    def _task(self, job: Job) -> Task:
+        setups, tried = (self.setup, self.baseline), self._entries_tried()
+        return Task(
+            job.function, job.arguments, *setups, tuple(job.causes), tried, self.seconds_left
+        )
+
     def drive(
         self, next_job: Callable[[], Job | None], tick: Callable[[], None] = lambda: None
     ) -> None:
         """Runs jobs until there are no more, the budget is spent, or a signal comes."""
-        running: dict[Future[Report], Job] = {}
+        running: dict[int, Job] = {}
+        numbers = count()
         with self._deferring_signals():
             while not self.is_interrupted:
                 room = self.pool.size - len(running) if self.seconds_left > 0 else 0
                 while room > 0 and (job := next_job()):
-                    brief = Brief(self.setup, self.baseline, tuple(job.causes), self.seconds_left)
-                    running[self.pool.submit(perform, brief, job.task, *job.arguments)] = job
+                    running[number := next(numbers)] = job
+                    self.pool.submit(number, self._task(job))
                     room -= 1
                 # Workers start no compile after the deadline; this is for one that is stuck.
                 if not running or -self.seconds_left > 3 * self.setup.costs.fixed + 3:
                     return
-                for future in wait(running, _TICK_SECONDS, FIRST_COMPLETED).done:
-                    self._finish(running.pop(future), future)
+                for number, report in self.pool.finished(_TICK_SECONDS):
+                    self._finish(running.pop(number), report)
+                if time.monotonic() - self._memory_read_at > _MEMORY_SECONDS:
+                    self._memory_read_at = time.monotonic()
+                    self.peak_memory = max(self.peak_memory, memory_in_use())
                 tick()
 
-    def run_all(self, jobs: Sequence[Job], tick: Callable[[], None] = lambda: None) -> None:
-        remaining = iter(jobs)
-        self.drive(lambda: next(remaining, None), tick)
-
-    def _finish(self, job: Job, future: Future[Report]) -> None:
-        try:
-            report = future.result()
-        except WorkerLost as error:
+    def _finish(self, job: Job, report: Report | None) -> None:
+        self._failures_in_a_row += 1
+        if not report:
             self.tally["lost_tasks"] += 1
-            self._lost_in_a_row += 1
-            if self._lost_in_a_row >= _MAX_LOSSES_IN_A_ROW:
-                raise CannotWork("the workers keep dying: is the machine out of memory?") from error
+            if self._failures_in_a_row >= _MAX_FAILURES_IN_A_ROW:
+                raise CannotWork("the workers keep dying: is the machine out of memory?")
             job.done(None)
             return
-        self._lost_in_a_row = 0
         self.tally.update(report.tally)
         self.tally.update(
             {f"{job.purpose}.{key}": report.tally[key] for key in ("compiles", "cpu_ms")}
         )
-        self.learnt.trials.update(report.trials)
+        self.learnt.trials.update(report.tried)
         if job.purpose == "fuzz":
             self.learnt.costs = self.learnt.costs.updated(report.tally)
             self.setup = replace(self.setup, costs=self.learnt.costs)
-        job.done(report.result)
+        failure = report.traceback or self._hand_over(job, report.result)
+        if not failure:
+            self._failures_in_a_row = 0
+        elif job.failed and (
+            job.purpose != "fuzz" or self._failures_in_a_row < _MAX_FAILURES_IN_A_ROW
+        ):
+            job.failed(failure)
+        else:
+            raise RuntimeError(failure)
+
+    @staticmethod
+    def _hand_over(job: Job, result: object) -> str:
+        """Returns the traceback if taking the result in fails."""
+        try:
+            job.done(result)
+        except (CannotWork, OSError):
+            raise
+        except Exception:
+            return traceback.format_exc()
+        return ""

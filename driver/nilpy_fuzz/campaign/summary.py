@@ -4,17 +4,19 @@ import time
 from collections import Counter
 from dataclasses import dataclass
 
+import psutil
+
 from nilpy_fuzz.campaign.coverage import reach
 from nilpy_fuzz.campaign.scheduler import Campaign
 from nilpy_fuzz.execution.outcome import TOLERANCES
 from nilpy_smith import VERSION
 
-_OF_CASES = (
-    "cases diverged dodged trimmed refused invalid incidental "
-    "both_wrong fixed_by_candidate known_on_sight"
-)
-_OF_TRIAGE = "known known_resumed intended unsupported tolerated repeats resumed dropped"
-_PURPOSES = ("fuzz", "mutation", "triage", "refusals", "probes", "corpus", "recheck")
+_COUNTS = (
+    "cases diverged dodged trimmed refused invalid incidental both_wrong fixed_by_candidate "
+    "known_on_sight known known_resumed intended unsupported tolerated repeats resumed dropped "
+    "set_aside failed_batches"
+).split()
+_PURPOSES = ("fuzz", "mutation", "triage", "refusals", "slow", "probes", "corpus", "recheck")
 _COSTLIEST_TRIGGERS = 5
 
 
@@ -42,24 +44,24 @@ class Summary:
 
 
 def numbers(campaign: Campaign) -> dict[str, float]:
-    session, desk = campaign.session, campaign.desk
-    tally = session.tally
-    found: dict[str, float] = {
-        key: campaign.counts[key] + desk.counts[key] for key in f"{_OF_CASES} {_OF_TRIAGE}".split()
-    }
-    changes = Counter(campaign.rechecked.values())
-    return found | {
-        "new": len(desk.new),
+    session, counts = campaign.session, campaign.counts
+    tally, own_cpu = session.tally, psutil.Process().cpu_times()
+    changes = Counter(campaign.recheck.changes.values())
+    return {
+        **{key: counts[key] for key in _COUNTS},
+        "new": len(campaign.books.new),
         "reopened": changes["reopened"],
         "closed": changes["fixed"],
-        "untriaged": len(desk.agenda.cases) + desk.counts["dropped"],
+        "untriaged": len(campaign.queue.cases) + counts["dropped"] + counts["set_aside"],
+        "warm_compiles": tally["warm_compiles"],
+        "peak_memory_mb": session.peak_memory >> 20,
         "compiles": tally["compiles"],
         "catalogue_compiles": tally["catalogue_compiles"],
         "halving_compiles": tally["halvings"],
         "unpackable_compiles": tally["unpackable"],
         "lost_tasks": tally["lost_tasks"],
         "seconds": round(time.monotonic() - session.started, 2),
-        "cpu_seconds": round(tally["cpu_ms"] / 1000 + time.process_time(), 2),
+        "cpu_seconds": round(tally["cpu_ms"] / 1000 + own_cpu.user + own_cpu.system, 2),
         "compiler_seconds": round(tally["compiler_ms"] / 1000, 2),
         **{f"{each}_compiles": tally[f"{each}.compiles"] for each in _PURPOSES},
         **{f"{each}_cpu_seconds": round(tally[f"{each}.cpu_ms"] / 1000, 2) for each in _PURPOSES},
@@ -76,7 +78,8 @@ def summarise(campaign: Campaign) -> Summary:
     dodges = Counter(
         {
             cause.id: campaign.triggers[cause.triggers[0]]["dodged"]
-            for cause in campaign.desk.causes()
+            for cause in campaign.books.causes()
+            if cause.triggers
         }
     )
     return Summary(
@@ -95,9 +98,11 @@ def summarise(campaign: Campaign) -> Summary:
             "pairs_valid": reached.pairs_valid,
             "corpus_programs": len(campaign.corpus.parents),
         },
-        new=tuple(record.id for record in campaign.desk.new),
+        new=tuple(record.id for record in campaign.books.new),
         rechecked={
-            name: change for name, change in campaign.rechecked.items() if change != "unchanged"
+            name: change
+            for name, change in campaign.recheck.changes.items()
+            if change != "unchanged"
         },
         lapsed=tuple(session.lapsed_entries()),
         switched_off=tuple(campaign.probes.refused()),

@@ -1,173 +1,331 @@
-"""Takes cases one step further, sharing compiles among them."""
+"""Triage of one case: shrink, recognise, confirm, explain. Plain calls, in one worker."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
 
-from nilpy_fuzz.campaign.pairs import confirm, doubt, find_pair
+from nilpy_fuzz.campaign.pairs import join_with_neighbour
+from nilpy_fuzz.campaign.priority import traits
 from nilpy_fuzz.execution.compiler import OutOfTime
-from nilpy_fuzz.execution.oracle import Invalid, Subject
-from nilpy_fuzz.execution.outcome import COMPILE_TIME_KINDS, Outcome, compare
-from nilpy_fuzz.execution.pack import entry_call
-from nilpy_fuzz.explain.recognise import Judge
-from nilpy_fuzz.explain.table import ExplainRound
-from nilpy_fuzz.ledger.case import EVERY_CAUSE, Case, Closed
-from nilpy_fuzz.shrink.passes.bold import narrowed
-from nilpy_fuzz.shrink.reducer import ShrinkRound, refused_line
+from nilpy_fuzz.execution.oracle import Invalid
+from nilpy_fuzz.execution.outcome import Trial
+from nilpy_fuzz.execution.ways import (
+    AgainstBaseline,
+    Alone,
+    Persistent,
+    Way,
+    quick_ways,
+    slow_ways,
+)
+from nilpy_fuzz.explain.causes import Cause, present
+from nilpy_fuzz.explain.recognise import KnownCauses
+from nilpy_fuzz.explain.table import explain
+from nilpy_fuzz.ledger.case import Case, Origin, case_of
+from nilpy_fuzz.ledger.filing import make_finding
+from nilpy_fuzz.ledger.finding import DEFAULT_LEVEL, Finding
+from nilpy_fuzz.ledger.lifecycle import cause_of
+from nilpy_fuzz.shrink.failure import is_same_failure
+from nilpy_fuzz.shrink.reducer import Guide, Reducer
+from nilpy_fuzz.source.files import Files
 from nilpy_fuzz.source.guard import ReachesOutside
+from nilpy_fuzz.source.subject import Subject
+from nilpy_fuzz.workers.tasks import Context
 
-Round = ShrinkRound | ExplainRound
-
-_STEPS_ALONE = {"confirm": confirm, "doubt": doubt, "pair": find_pair}
-_COMPILES_ALONE = 4
-_MAX_ROOM, _SECONDS_TO_A_CANDIDATE = 160, 0.012
-_COMPILES_TO_EXPLAIN_A_REFUSAL = 5
+_LINES_OF_A_LARGE_PROGRAM = 500
+_MAX_OFFSHOOTS = 2
 
 
-@dataclass
-class Progress:
-    results: dict[str, Case | Closed] = field(default_factory=dict)
-    """By the key that each case had. One that the time did not reach is missing."""
-    offshoots: list[Case] = field(default_factory=list)
+@dataclass(frozen=True)
+class Policy:
+    is_thorough: bool = False
+    """For a user's program: keep its very failure, and recognise nothing until it is minimal."""
+    may_be_slow: bool = True
+    keeps_offshoots: bool = False
+    recognises: bool = True
+    """If not, a known cause is explained like a new one, and only named."""
 
 
-def shares_compiles(case: Case) -> bool:
-    is_round = case.stage not in _STEPS_ALONE
-    return is_round and not case.alone_only and case.divergence.kind not in COMPILE_TIME_KINDS
-
-
-def _recognise(judge: Judge, case: Case, current: Subject) -> Closed | None:
-    is_minimal = case.stage == "explain"
-    causes = [
-        cause
-        for cause in judge.causes
-        if case.ignores not in (cause.id, EVERY_CAUSE) and (is_minimal or not case.is_thorough)
+@dataclass(frozen=True)
+class Conclusion:
+    verdict: Literal[
+        "new", "known", "intended", "unsupported", "both_wrong", "tolerated", "invalid"
     ]
-    if case.stage == "focus" and causes:
-        current = narrowed(judge.oracle, current, case.divergence)
-    cause = judge.attribute(current, case.divergence, is_minimal=is_minimal, among=causes)
-    return Closed(case, cause.standing, cause.id) if cause else None
+    cause: str = ""
+    """The id of a finding or of a catalogue entry; else the tolerance, or the reason."""
+    finding: Finding | None = None
+    is_flaky: bool = False
+    shows_warm: bool = False
+    on_sight: bool = False
+    """It was recognised before it was fully shrunk."""
+    rest: Files | None = None
+    """The program without this cause, for a thorough triage."""
+    offshoots: tuple[Case, ...] = ()
+    """Other failures that were met on the way."""
 
 
-def _begin(judge: Judge, case: Case, room: int) -> Case | Closed | Round:
-    try:
-        if case.stage in _STEPS_ALONE:
-            return _STEPS_ALONE[case.stage](judge, case)
-        current = judge.oracle.observe(case.source)
-        if closed := _recognise(judge, case, current):
-            return closed
-        if case.stage == "explain":
-            return ExplainRound(judge, case, current)
-        shrink = ShrinkRound(judge, case, current, room)
-        return _begin(judge, replace(case, stage="explain"), room) if shrink.is_needless else shrink
-    except (Invalid, ReachesOutside) as reason:
-        return Closed(case, "invalid", str(reason))
+class _Recognised(Exception):
+    def __init__(self, cause: Cause) -> None:
+        self.cause = cause
 
 
-def _try_together(judge: Judge, rounds: Sequence[Round]) -> list[list[Outcome | None]]:
-    owners = [each for each in rounds for _ in each.subjects]
-    subjects = [subject for each in rounds for subject in each.subjects]
-    case = rounds[0].case
-    is_packed = judge.lab.setup.pack_size > 1
+def _failing(trials: Sequence[Trial]) -> Trial | None:
+    return next((each for each in trials if each.divergence), None)
 
-    def settle(at: int, outcome: Outcome) -> Iterable[int]:
-        owner, subject = owners[at], subjects[at]
-        own = [number for number, each in enumerate(owners) if each is owner]
-        divergence = compare(subject.expected, outcome)
-        if divergence and divergence.resembles(owner.case.divergence):
-            ends_pack = (
-                is_packed and outcome.ending != "success" and not entry_call(subject.program)
-            )
-            if isinstance(owner, ShrinkRound) and (owner.stops_at_first or ends_pack):
-                # The smaller candidates stood before it, and the compiler got past them.
-                return (
-                    own
-                    if divergence.kind == "reject" and is_packed
-                    else [each for each in own if each > at]
-                )
-            hangs.append(owner)
-            return (
-                own
-                if divergence.kind == "hang"
-                and hangs.count(owner) >= _COMPILES_TO_EXPLAIN_A_REFUSAL
-                else ()
-            )
-        lines = refused_line(subject, outcome, owner.current)
-        is_refused = outcome.ending in COMPILE_TIME_KINDS
-        spared = owner.spared_after(lines) if is_refused and isinstance(owner, ShrinkRound) else ()
-        return [
-            each
-            for each in own
-            if subjects[each] in spared
-            or any(text.strip() in lines for text in subjects[each].program.lines)
-        ]
 
-    hangs: list[Round] = []
-    if not is_packed:
-        outcomes = judge.outcomes(subjects, case.flags, settle)
-    elif case.alone_only:
-        outcomes = [None] * len(subjects)
-        for at in range(
-            min(len(subjects), _COMPILES_ALONE * (2 if case.stage == "explain" else 1))
+def _is_flaky(trials: Sequence[Trial]) -> bool:
+    return bool(_failing(trials)) and any(each.agrees for each in trials)
+
+
+class _AwayFromKnownCauses(Guide):
+    def __init__(self, known: KnownCauses, on_step: Callable[[Trial], None]) -> None:
+        self._known = known
+        self._on_step = on_step
+
+    def allows(self, old: Subject, new: Subject) -> bool:
+        return not self._known.is_brought_in(old, new)
+
+    def accepts(self, old: Trial, new: Trial) -> bool:
+        return not self._known.has_taken_over(old, new)
+
+    def hear(self, best: Trial) -> None:
+        self._on_step(best)
+
+
+class _Triage:
+    def __init__(
+        self, context: Context, case: Case, policy: Policy, watch: Callable[[Trial], None]
+    ) -> None:
+        self._context = context
+        self._compiler = context.compiler
+        self._known = context.known
+        self._policy = policy
+        self._watch = watch
+        self.case = case
+        """Always holds the best program so far, for when the time runs out."""
+        oracle = self._compiler.oracle
+        subject = oracle.try_observe(case.files) or oracle.certify(case.files)
+        self._start = Trial(subject, case.outcome)
+
+    def run(self) -> Conclusion | Case:
+        case = self.case
+        ways = [] if case.is_slow else quick_ways(self._compiler, case.origin.flags)
+        reducer = next(filter(None, (self._begin(way) for way in ways if way.is_quick)), None)
+        if reducer and (conclusion := self._finish(reducer)):
+            return conclusion
+        self.case = case
+        if any(way.is_quick for way in ways) and not self._policy.may_be_slow:
+            return replace(case, is_slow=True)
+        return self._run_slowly()
+
+    def _run_slowly(self) -> Conclusion | Case:
+        case, flags = self.case, self.case.origin.flags
+        runs = [self._start]
+        if not (case.outcome.alone and self._policy.is_thorough):
+            runs = [*Alone(self._compiler, flags).runs(self._start.subject)]
+        if not (evidence := _failing(runs)):
+            return self._without_evidence(runs[0])
+        self._start = evidence
+        crashes = evidence.outcome.ending in ("crash", "hang")
+        for way in slow_ways(self._compiler, flags, crashes=crashes):
+            is_alone = isinstance(way, Alone)
+            if is_alone or (
+                not _is_flaky(runs) and is_same_failure(evidence, way.trial(evidence.subject))
+            ):
+                reducer = self._reducer(Persistent(way) if _is_flaky(runs) else way, evidence)
+                reducer.slice()
+                if conclusion := self._finish(reducer):
+                    return conclusion
+        return self._file(reducer, [reducer.best], is_flaky=True)
+
+    def _without_evidence(self, alone: Trial) -> Conclusion | Case:
+        case = self.case
+        if alone.outcome.is_tolerated:
+            return Conclusion("tolerated", alone.outcome.ending)
+        if case.files != case.origin.files:
+            # An earlier run shrank it in a way that was no evidence.
+            return replace(case, files=case.origin.files, is_slow=True)
+        if joined := join_with_neighbour(self._compiler, case):
+            return joined
+        if case.outcome.warm:
+            return Conclusion("tolerated", "warm-only")
+        return Conclusion("tolerated", "capacity" if case.is_at_compile_time else "pack-only")
+
+    def _reducer(self, way: Way, start: Trial) -> Reducer:
+        if self._context.baseline:
+            way = AgainstBaseline(way, self._context.baseline)
+
+        def on_step(best: Trial) -> None:
+            self.case = replace(self.case, files=best.subject.files, outcome=best.outcome)
+            self._watch(best)
+            self._recognise_early(best, way)
+
+        return Reducer(way, start, _AwayFromKnownCauses(self._known, on_step))
+
+    def _recognise_early(self, trial: Trial, way: Way) -> None:
+        is_worth_it = way.is_quick and not self._policy.is_thorough
+        if is_worth_it and (cause := self._known.by_experiment(trial, way)):
+            raise _Recognised(cause)
+
+    def _begin(self, way: Way) -> Reducer | None:
+        """A reducer, if the failure shows in this way. Whether it is flaky is settled first."""
+        reducer = self._reducer(way, self._start)
+        was_sliced = reducer.slice()
+        runs = [*way.runs(reducer.best.subject)]
+        if not was_sliced:
+            same = [each for each in runs if is_same_failure(self._start, each)]
+            # A misread value can print in a pack and crash by itself.
+            shown = _failing(same if self._policy.is_thorough else same or runs)
+            if not shown or not way.is_quick:
+                return None
+            self._recognise_early(shown, way)
+        start = reducer.best if was_sliced else shown
+        assert start
+        is_flaky = _is_flaky([start, *runs])
+        if way.flags:
+            by_default = way.at(()).trial(start.subject)
+            if is_same_failure(start, by_default):
+                way, start = way.at(()), by_default
+        return self._reducer(Persistent(way) if is_flaky else way, start)
+
+    def _finish(self, reducer: Reducer) -> Conclusion | None:
+        """None if what the reducer ends with does not fail alone."""
+        compiler, oracle = self._compiler, self._compiler.oracle
+        best = reducer.best.outcome
+        is_large = reducer.best.subject.files.line_count > _LINES_OF_A_LARGE_PROGRAM
+        if (
+            is_large
+            and best.ending == "reject"
+            and compiler.setup.target.is_size_limit(best.message)
         ):
-            [outcome] = outcomes[at : at + 1] = judge.outcomes([subjects[at]], case.flags)
-            divergence = outcome and compare(subjects[at].expected, outcome)
-            if case.stage != "explain" and divergence and divergence.resembles(case.divergence):
-                break
-    elif case.stage == "explain" and case.divergence.kind in COMPILE_TIME_KINDS:
-        outcomes = _explain_refusal(judge, subjects, case)
-    else:
-        allowance = 12 if case.divergence.kind in COMPILE_TIME_KINDS else 6 + len(rounds)
-        outcomes = judge.outcomes(subjects, case.flags, settle, allowance)
-    return [
-        [outcome for outcome, owner in zip(outcomes, owners, strict=True) if owner is each]
-        for each in rounds
-    ]
+            return Conclusion("unsupported", f"too large for the compiler: {best.message}")
+        minimal = reducer.run()
+        cause = self._known.on_minimal(minimal)
+        if cause and self._policy.recognises:
+            return self._known_as(cause)
+        try:
+            repro = oracle.certify(minimal.subject.files)
+        except Invalid:
+            return None
+        runs = self._evidence(repro, reducer.way)
+        evidence = _failing(runs)
+        if not evidence:
+            return self._in_a_module(reducer) if runs[0].agrees else None
+        if not is_same_failure(minimal, evidence):
+            if self._policy.is_thorough:
+                return None
+            if cause := self._known.on_minimal(evidence):
+                return self._known_as(cause)
+        conclusion = self._file(reducer, runs, is_flaky=_is_flaky(runs))
+        return replace(conclusion, cause=cause.id) if cause else conclusion
+
+    def _evidence(self, repro: Subject, way: Way) -> list[Trial]:
+        """Nothing is filed until it has been reproduced alone, against a fresh CPython."""
+        return [*Alone(self._compiler, way.flags).runs(repro)]
+
+    def _in_a_module(self, reducer: Reducer) -> Conclusion | None:
+        """A failure that only a warm compiler shows is a bug in compiling modules."""
+        warm, minimal = self._compiler.setup.target.warm, reducer.best
+        if not warm or not minimal.outcome.warm or self._policy.is_thorough:
+            return None
+        # The case's own failure may be another, which is still to be found.
+        again = () if self._start.outcome.warm else (self._from_the_start(),)
+        if cause := self._known.on_minimal(minimal, in_module=True):
+            return Conclusion(cause.standing, cause.id, offshoots=again)
+        files = minimal.subject.files
+        repro = self._compiler.oracle.try_observe(
+            Files(warm.main, {**files.modules, warm.module: files.main})
+        )
+        runs = (
+            self._evidence(self._compiler.oracle.certify(repro.files), reducer.way) if repro else []
+        )
+        if not _failing(runs):
+            return Conclusion("tolerated", "warm-only") if self._start.outcome.warm else None
+        conclusion = self._file(reducer, runs, is_flaky=_is_flaky(runs))
+        return replace(conclusion, offshoots=again)
+
+    def _from_the_start(self) -> Case:
+        return replace(
+            self.case, files=self._start.subject.files, outcome=self._start.outcome, is_slow=True
+        )
+
+    def _known_as(self, cause: Cause) -> Conclusion:
+        return self._with_second_look(Conclusion(cause.standing, cause.id), cause)
+
+    def _with_second_look(self, conclusion: Conclusion, cause: Cause | None) -> Conclusion:
+        """A second bug may be hiding behind this one."""
+        if not self._policy.recognises or not (self._policy.is_thorough or (cause and cause.entry)):
+            return conclusion
+        rest = self._known.rewritten_away(self._start, cause)
+        if self._policy.is_thorough:
+            return replace(conclusion, rest=rest.files if rest else None)
+        way = next(iter(quick_ways(self._compiler, self.case.origin.flags)), None)
+        trials = [way.trial(rest)] if rest and way else []
+        return replace(
+            conclusion, offshoots=tuple(self._offshoots(trials, way, "behind a known cause"))
+        )
+
+    def _offshoots(self, trials: Sequence[Trial], way: Way | None, how: str) -> Iterator[Case]:
+        """One for each sort of failure, of those with no known cause in sight."""
+        sorts = set()
+        for trial in trials if way and self._policy.keeps_offshoots else ():
+            divergence = trial.divergence
+            sort = divergence and (divergence.kind, divergence.signature)
+            if divergence and sort not in sorts and not present(self._known.causes, trial.subject):
+                sorts.add(sort)
+                assert way
+                origin = Origin("", flags=way.flags, made_by=f"met {how}")
+                yield case_of(trial, origin, traits(trial.subject, divergence))
+
+    def _levels(self, way: Way, minimal: Subject, repro: Subject) -> dict[str, bool]:
+        """Whether it fails at each optimisation level. A pass decides the lane, so it is made sure."""
+        levels = {}
+        for level in (DEFAULT_LEVEL, *self._compiler.setup.target.levels):
+            flags = () if level == DEFAULT_LEVEL else (level,)
+            fails = flags == way.flags or (way.is_quick and way.at(flags).trial(minimal).divergence)
+            runs = [] if fails else self._evidence(repro, way.at(flags))
+            if not any(each.outcome.is_tolerated for each in runs):
+                levels[level] = bool(fails or _failing(runs))
+        return levels
+
+    def _file(self, reducer: Reducer, runs: Sequence[Trial], *, is_flaky: bool) -> Conclusion:
+        compiler, baseline, way = self._compiler, self._context.baseline, reducer.way
+        evidence = _failing(runs)
+        assert evidence
+        if baseline and Alone(baseline, way.flags).trial(evidence.subject).divergence:
+            return Conclusion("both_wrong")
+        is_flaky = is_flaky or way.is_persistent
+        way = Persistent(way) if is_flaky and not way.is_persistent else way
+        minimal = reducer.best
+        explanation = explain(way, minimal, self._known.causes, reducer.passing)
+        levels = self._levels(way, minimal.subject, evidence.subject)
+        if not any(row.result == "passes" for row in explanation.boundary):
+            # A compiler that has broken down fails everything.
+            compiler.require_health()
+        compiler.build.require(compiler.setup.build, thorough=True)
+        finding = make_finding(
+            self.case, minimal.subject, evidence, explanation, way.flags, levels, compiler.setup
+        )
+        if is_flaky:
+            finding = replace(finding, title=f"Only sometimes: {finding.title}")
+        others = [*explanation.other_failures, *reducer.other_failures]
+        offshoots = tuple(self._offshoots(others, way, "while shrinking"))[:_MAX_OFFSHOOTS]
+        conclusion = Conclusion(
+            "new", "", finding, is_flaky, minimal.outcome.warm, offshoots=offshoots
+        )
+        return self._with_second_look(conclusion, cause_of(finding) if finding.trigger else None)
 
 
-def _explain_refusal(judge: Judge, subjects: Sequence[Subject], case: Case) -> list[Outcome | None]:
-    """Each neighbour that is refused costs a compile, so the table ends after a few of them."""
-    refused: list[int] = []
-
-    def settle(at: int, outcome: Outcome) -> Iterable[int]:
-        refused.extend([at] * (outcome.ending in COMPILE_TIME_KINDS))
-        is_enough = len(refused) >= _COMPILES_TO_EXPLAIN_A_REFUSAL
-        return range(max(refused), len(subjects)) if is_enough else ()
-
-    # Shrinking came this far by the line of this diagnostic, so that needs no more testing.
-    signature = case.divergence.signature
-    allowance = 2 * _COMPILES_TO_EXPLAIN_A_REFUSAL
-    return judge.outcomes(subjects, case.flags, settle, allowance, trusts=signature)
-
-
-def advance(judge: Judge, cases: Sequence[Case], waiting: Sequence[Case] = ()) -> Progress:
-    """The `waiting` cases are only matched against the causes, which costs no compile."""
-    progress = Progress()
-    # Looking ahead may cost as much as the compile that it hopes to save.
-    room = min(_MAX_ROOM, int(judge.lab.setup.costs.fixed / _SECONDS_TO_A_CANDIDATE))
-    groups: dict[object, list[Round]] = defaultdict(list)
+def triage(
+    context: Context, case: Case, policy: Policy, watch: Callable[[Trial], None] = lambda best: None
+) -> Conclusion | Case:
+    """Returns a case if there is more to do: the time ran out, or it has to wait its turn."""
+    work = None
     try:
-        for case in waiting:
-            current = judge.oracle.observe_if_valid(case.source)
-            if closed := current and _recognise(judge, case, current):
-                progress.results[case.key] = closed
-        for case in cases:
-            judge.lab.require_time()
-            begun = _begin(judge, case, room // len(cases))
-            if isinstance(begun, Case | Closed):
-                progress.results[case.key] = begun
-            else:
-                groups[case.flags if shares_compiles(case) else case.key].append(begun)
-        for rounds in groups.values():
-            rounds.sort(
-                key=lambda each: (not each.case.was_crowded_out, each.case.stage != "explain")
-            )
-            tables = _try_together(judge, rounds)
-            if any(None in outcomes for outcomes in tables):
-                judge.lab.require_time()
-            for each, outcomes in zip(rounds, tables, strict=True):
-                progress.results[each.case.key], offshoots = each.conclude(outcomes)
-                progress.offshoots += offshoots
+        work = _Triage(context, case, policy, watch)
+        return work.run()
+    except _Recognised as found:
+        return Conclusion(found.cause.standing, found.cause.id, on_sight=True)
     except OutOfTime:
-        pass
-    return progress
+        return work.case if work else case
+    except (Invalid, ReachesOutside) as reason:
+        return Conclusion("invalid", str(reason))

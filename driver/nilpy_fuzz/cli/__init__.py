@@ -1,21 +1,44 @@
 """The `nilpy-fuzz` command."""
 
+import importlib
 import signal
 import sys
 import traceback
 
 import click
 
-from nilpy_fuzz.cli import campaigns, findings, programs, setting_up
 from nilpy_fuzz.cli.options import INTERRUPTED
 from nilpy_fuzz.errors import CannotWork
 from nilpy_fuzz.execution.oracle import Invalid
 from nilpy_fuzz.report.terminal import say
 from nilpy_fuzz.source.guard import ReachesOutside
 
+_COMMANDS_BY_MODULE = {
+    "campaigns": "run recheck",
+    "checking": "check",
+    "programs": "shrink replay",
+    "findings": "list show mark merge split export report",
+    "setting_up": "doctor init completion",
+}
+
+
+class _LazyGroup(click.Group):
+    """Loads only the command that is asked for, so that those which read a ledger start quickly."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(" ".join(_COMMANDS_BY_MODULE.values()).split())
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for module, names in _COMMANDS_BY_MODULE.items():
+            if cmd_name in names.split():
+                members = vars(importlib.import_module(f"{__name__}.{module}")).values()
+                commands = (each for each in members if isinstance(each, click.Command))
+                return next(each for each in commands if each.name == cmd_name)
+        return None
+
 
 @click.group(
-    commands=[*campaigns.COMMANDS, *programs.COMMANDS, *findings.COMMANDS, *setting_up.COMMANDS],
+    cls=_LazyGroup,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="Example: nilpy-fuzz run --budget 10m --pxx ~/pxx",
 )
@@ -40,6 +63,11 @@ def _run() -> int:
     except (click.Abort, KeyboardInterrupt):
         say("nilpy-fuzz: interrupted")
         return INTERRUPTED
+    except SystemExit as ending:
+        # click's own output met a closed pipe, and its exit code for that is 1.
+        if isinstance(ending.__context__, BrokenPipeError):
+            return 0
+        raise
     except Exception:
         # Python's own exit code for this is 1, which scripts would read as a new finding.
         traceback.print_exc()

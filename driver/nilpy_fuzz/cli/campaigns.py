@@ -9,35 +9,39 @@ from pathlib import Path
 
 import click
 
-from nilpy_fuzz.campaign import recheck as rechecking
+from nilpy_fuzz.campaign.recheck import Recheck
 from nilpy_fuzz.campaign.scheduler import Campaign, Plan
 from nilpy_fuzz.campaign.summary import summarise
-from nilpy_fuzz.cli.options import INTERRUPTED, Common, command, parse_budget, print_json
+from nilpy_fuzz.cli.options import (
+    INTERRUPTED,
+    Common,
+    budget_option,
+    command,
+    complete_id,
+    parse_budget,
+)
 from nilpy_fuzz.errors import CannotWork
 from nilpy_fuzz.ledger.history import write_run_log
-from nilpy_fuzz.ledger.lifecycle import ranked
+from nilpy_fuzz.ledger.lifecycle import group_of, ranked
 from nilpy_fuzz.report.progress import campaign_status, watching
-from nilpy_fuzz.report.terminal import line, say, show_summary
+from nilpy_fuzz.report.summary import show_summary
+from nilpy_fuzz.report.terminal import line, print_json, say
 from nilpy_smith import PROFILES
 
 _DEFAULT_BUDGET = "10m"
 
 
 def _conclude(common: Common, campaign: Campaign) -> None:
-    summary, desk = summarise(campaign), campaign.desk
-    write_run_log(desk.ledger, asdict(summary))
-    new = [record for record in ranked(desk.records) if record.id in summary.new]
+    summary, books = summarise(campaign), campaign.books
+    write_run_log(books.ledger.folder, asdict(summary))
+    new = [record for record in ranked(books.records) if record.id in summary.new]
     show_summary(summary, new, common.command_template, stderr=common.as_json)
     if common.as_json:
         print_json(summary.numbers)
 
 
 @command("run --budget 1h --pxx ~/pxx", runs_programs=True)
-@click.option(
-    "--budget",
-    metavar="TIME",
-    help=f"Such as 90s or 1h30m, triage included. [default: {_DEFAULT_BUDGET}]",
-)
+@budget_option(f"Triage is included. [default: {_DEFAULT_BUDGET}]")
 @click.option(
     "--cases",
     type=click.IntRange(min=1),
@@ -68,11 +72,7 @@ def run(
     scheduler: str | None,
 ) -> int:
     """Run a campaign: generate, compare, shrink and file."""
-    seconds = (
-        math.inf
-        if cases and budget is None
-        else parse_budget(_DEFAULT_BUDGET if budget is None else budget)
-    )
+    seconds = parse_budget(_DEFAULT_BUDGET if budget is None and not cases else budget)
     setup, ledger = common.setup(), common.ledger
     ledger.read()
     seed = secrets.randbelow(10**6) if seed is None else seed
@@ -89,34 +89,43 @@ def run(
     control = replace(common, pxx=None).setup(baseline) if baseline else None
     with common.session(baseline=control, scheduler=scheduler, budget=seconds) as session:
         campaign = Campaign(session, ledger, plan)
+        if campaign.is_rechecking:
+            say(campaign.recheck.status)
         try:
-            with watching(partial(campaign_status, campaign), campaign.desk) as watch:
+            with watching(partial(campaign_status, campaign), campaign.books) as watch:
                 campaign.run(watch)
         finally:
-            if campaign.counts["cases"] or campaign.desk.new or session.is_interrupted:
+            if campaign.counts["cases"] or campaign.books.new or session.is_interrupted:
                 _conclude(common, campaign)
             else:
-                write_run_log(ledger, asdict(summarise(campaign)))
+                write_run_log(ledger.folder, asdict(summarise(campaign)))
     if session.is_interrupted:
         return INTERRUPTED
-    if not campaign.counts["cases"] and not campaign.desk.new:
+    if not campaign.counts["cases"] and not campaign.books.new:
         cause = (
             "the budget ended first; what was learnt of the build is kept"
             if session.seconds_left <= 0
             else "the target refuses every probe"
         )
         raise CannotWork(f"no program was compared: {cause}")
-    return int(bool(campaign.desk.new))
+    return int(bool(campaign.books.new))
 
 
 @command("recheck --pxx ~/pxx", runs_programs=True)
-def recheck(common: Common) -> int:
-    """Try every finding on this build: close the fixed, reopen the returned."""
+@click.argument("names", metavar="[ID...]", nargs=-1, shell_complete=complete_id)
+def recheck(common: Common, names: tuple[str, ...]) -> int:
+    """Try the findings on this build: close the fixed, reopen the returned.
+
+    Given ids, only those and the findings that are merged with them.
+    """
     ledger = common.ledger
     found = ledger.read()
+    wanted = {each for name in names for each in group_of(found, ledger.find(name).id)}
     with common.session() as session:
-        say(f"rechecking {len(found)} findings on build {session.setup.build}")
-        changes = rechecking.recheck(session, ledger, found.values())
+        work = Recheck(session, ledger, (found[name] for name in sorted(wanted or found)))
+        say(f"rechecking {len(work.changes)} findings on build {session.setup.build}")
+        with watching(lambda: work.status) as watch:
+            changes = work.run(watch)
     totals = Counter(change.partition(":")[0] for change in changes.values())
     if common.as_json:
         print_json([{"id": name, "change": change} for name, change in changes.items()])
@@ -133,6 +142,3 @@ def recheck(common: Common) -> int:
     if session.is_interrupted:
         return INTERRUPTED
     return 1 if totals["reopened"] else 2 if totals["skipped"] else 0
-
-
-COMMANDS = [run, recheck]

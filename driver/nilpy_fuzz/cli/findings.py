@@ -1,43 +1,38 @@
 """Commands that read the ledger, or record a person's verdict in it."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import get_args
 
 import click
+import msgspec
 
-from nilpy_fuzz.cli.options import Common, command, print_json
-from nilpy_fuzz.cli.programs import check_files
+from nilpy_fuzz.cli.options import Common, command, complete_id
 from nilpy_fuzz.errors import CannotWork
 from nilpy_fuzz.ledger import lifecycle
-from nilpy_fuzz.ledger.store import Ledger, Record, Status
+from nilpy_fuzz.ledger.store import Record, Status
 from nilpy_fuzz.report import export as exporting
-from nilpy_fuzz.report.terminal import line, list_findings, say, show_catalogue_entry, show_finding
+from nilpy_fuzz.report.terminal import (
+    line,
+    list_findings,
+    print_json,
+    say,
+    show_catalogue_entry,
+    show_finding,
+)
 from nilpy_fuzz.storage import write_text
-from nilpy_fuzz.targets.config import find_target
+from nilpy_fuzz.targets.config import find_target, require_own_flags
 from nilpy_fuzz.targets.pxx import catalogue
 
-
-def _complete_id(context: click.Context, _: click.Parameter, start: str) -> list[str]:
-    root, target = context.params.get("ledger_root"), context.params.get("target")
-    folder = Ledger(
-        root if isinstance(root, Path) else Path("ledger"),
-        target if isinstance(target, str) else "pxx",
-    ).folder
-    return sorted(
-        name
-        for path in folder.glob("*/finding.json")
-        if (name := path.parent.name).startswith(start)
-    )
+_id_argument = click.argument("name", metavar="ID", shell_complete=complete_id)
 
 
-_id_argument = click.argument("name", metavar="ID", shell_complete=_complete_id)
-
-
-def _as_json(record: Record) -> dict[str, object]:
+def _as_json(record: Record, records: Mapping[str, Record]) -> dict[str, object]:
     finding = record.finding
     return {
         "id": record.id,
+        "group": lifecycle.head_of(records, record.id),
         "kind": finding.kind,
         "title": finding.title,
         "path": str(record.folder),
@@ -57,14 +52,15 @@ def _answer(common: Common, value: object, text: str) -> None:
 @click.option(
     "--status", type=click.Choice(get_args(Status)), help="Only findings with this status."
 )
-def list_(common: Common, status: str | None) -> None:
+@click.option("--all", "every", is_flag=True, help="Also those that are merged into another.")
+def list_(common: Common, status: str | None, every: bool) -> None:
     """List the findings, the best first."""
     ledger = common.ledger
-    found = [
-        each for each in lifecycle.ranked(ledger.read()) if status in (None, each.entry.status)
-    ]
+    records = ledger.read()
+    ranked = lifecycle.ranked(records, with_merged=every)
+    found = [each for each in ranked if status in (None, each.entry.status)]
     if common.as_json:
-        print_json([*map(_as_json, found)])
+        print_json([_as_json(each, records) for each in found])
     elif found:
         list_findings(found)
     else:
@@ -77,11 +73,17 @@ def list_(common: Common, status: str | None) -> None:
 def show(common: Common, name: str, whole: bool) -> None:
     """Show a finding: its repro, both outputs and its boundary table."""
     if entry := catalogue.entries().get(name):
-        (print_json(asdict(entry)) if common.as_json else show_catalogue_entry(entry))
+        if common.as_json:
+            note = msgspec.to_builtins(entry.note)
+            print_json(
+                {"id": name, "standing": entry.standing, "note": note, "source": entry.program}
+            )
+        else:
+            show_catalogue_entry(entry)
         return
     record = common.ledger.find(name)
     if common.as_json:
-        print_json(asdict(record.finding) | _as_json(record))
+        print_json(asdict(record.finding) | _as_json(record, common.ledger.read()))
     else:
         show_finding(record.finding, record.entry, whole=whole)
 
@@ -99,14 +101,21 @@ def mark(common: Common, name: str, status: str, ticket: str | None, note: str |
         key: value for key, value in {"ticket": ticket, "note": note}.items() if value is not None
     }
     with ledger.editing() as editor:
+        group = lifecycle.group_of(editor.records, name)
         editor.update(name, status=status, **given)
-    _answer(common, _as_json(editor.records[name]), f"{name} is {status}")
+    records = editor.records
+    _answer(common, _as_json(records[name], records), f"{name} is {status}")
+    heads = {lifecycle.head_of(records, each) for each in group}
+    if len(heads) > 1:
+        say(
+            f"now listed apart from it: {', '.join(sorted(heads - {lifecycle.head_of(records, name)}))}"
+        )
 
 
 @command("merge 3f2a 77c1", runs_programs=False)
 @_id_argument
 @click.argument(
-    "duplicates", metavar="DUPLICATE...", nargs=-1, required=True, shell_complete=_complete_id
+    "duplicates", metavar="DUPLICATE...", nargs=-1, required=True, shell_complete=complete_id
 )
 def merge(common: Common, name: str, duplicates: tuple[str, ...]) -> None:
     """Say that each DUPLICATE has the same cause as ID. Its evidence is kept."""
@@ -126,6 +135,8 @@ def split(common: Common, name: str, program: Path | None) -> int:
     ledger = common.ledger
     name = ledger.find(name).id
     if program:
+        from nilpy_fuzz.cli.checking import check_files
+
         return check_files(common, [program], ignores=name)
     with ledger.editing() as editor:
         parts = lifecycle.split(editor, name)
@@ -147,7 +158,9 @@ def split(common: Common, name: str, program: Path | None) -> int:
 )
 def export(common: Common, name: str, folder: Path) -> None:
     """Write a ticket, a regression test and its Makefile lines, in pxx's conventions."""
-    paths = [*map(str, exporting.export(common.ledger.find(name), folder))]
+    record = common.ledger.find(name)
+    require_own_flags(find_target(common.target), record.finding.flags, record.id)
+    paths = [*map(str, exporting.export(record, folder))]
     _answer(common, paths, "\n".join(paths))
 
 
@@ -167,6 +180,3 @@ def report(common: Common, output: Path) -> None:
 
     write_text(output, page.render(common.ledger, find_target(common.target).profile))
     _answer(common, {"path": str(output)}, str(output))
-
-
-COMMANDS = [list_, show, mark, merge, split, export, report]

@@ -1,7 +1,7 @@
 """The options that commands share, and what they lead to."""
 
 import functools
-import json
+import math
 import os
 import re
 import shlex
@@ -10,17 +10,19 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from nilpy_fuzz.campaign.session import Session
 from nilpy_fuzz.errors import CannotWork
 from nilpy_fuzz.execution.compiler import Setup
 from nilpy_fuzz.ledger.store import Ledger
 from nilpy_fuzz.report.terminal import say
 from nilpy_fuzz.source.guard import FLAG
 from nilpy_fuzz.targets.config import find_target, locate
+
+if TYPE_CHECKING:
+    from nilpy_fuzz.campaign.session import Session
 
 INTERRUPTED = 130
 _DEFAULT_LEDGER = Path("ledger")
@@ -29,7 +31,13 @@ _DURATION = re.compile(r"(?:([\d.]+)h)?(?:([\d.]+)m)?(?:([\d.]+)s)?")
 Command = Callable[..., int | None]
 
 
-def parse_budget(text: str) -> float:
+def budget_option(then: str) -> Callable[[Command], Command]:
+    return click.option("--budget", metavar="TIME", help=f"Such as 90s or 1h30m. {then}")
+
+
+def parse_budget(text: str | None) -> float:
+    if text is None:
+        return math.inf
     found = _DURATION.fullmatch(text.lower().replace(" ", ""))
     try:
         parts = zip(found.groups() if found else (), (3600, 60, 1), strict=False)
@@ -53,6 +61,7 @@ class Common:
     allow_io: bool = False
     jobs: int | None = None
     pack: int | None = None
+    cold: bool = False
 
     @property
     def ledger(self) -> Ledger:
@@ -68,11 +77,21 @@ class Common:
             raise CannotWork(f"the oracle {self.python} is not an executable file")
         path = locate(self.target, target, tool or self.pxx)
         return Setup(
-            self.target, target, path, os.path.abspath(python), self.allow_io, pack=self.pack
+            self.target,
+            target,
+            path,
+            os.path.abspath(python),
+            self.allow_io,
+            self.cold,
+            pack=self.pack,
         )
 
-    def session(self, **options: Any) -> Session:
-        return Session(self.setup(), say, jobs=self.jobs or len(os.sched_getaffinity(0)), **options)
+    def session(self, **options: Any) -> "Session":
+        # Only here, as the commands that run no program would take twice as long to start.
+        from nilpy_fuzz.campaign.session import Session
+        from nilpy_fuzz.workers.local import default_size
+
+        return Session(self.setup(), say, jobs=self.jobs or default_size(), **options)
 
     @property
     def command_template(self) -> str:
@@ -81,16 +100,13 @@ class Common:
         is_on_path = shutil.which("nilpy-fuzz") == os.path.abspath(program) or program.endswith(
             ".py"
         )
-        words = ["--target", self.target] * (self.target != "pxx")
-        words += ["--ledger", str(self.ledger_root)] * (self.ledger_root != _DEFAULT_LEDGER)
+        words = [] if self.target == "pxx" else ["--target", self.target]
+        if self.ledger_root != _DEFAULT_LEDGER:
+            words += ["--ledger", str(self.ledger_root)]
         before, after = "nilpy-fuzz" if is_on_path else shlex.quote(program), shlex.join(words)
         return " {} ".join(
             each.replace("{", "{{").replace("}", "}}") for each in (before, after)
         ).strip()
-
-
-def print_json(value: object) -> None:
-    click.echo(json.dumps(value, indent=1))
 
 
 _LEDGER_OPTIONS = [
@@ -130,10 +146,24 @@ _TARGET_OPTIONS = [
         metavar="N",
         help="Programs to a compile; 1 turns packing off.",
     ),
+    click.option("--cold", is_flag=True, help="Do without a warm compiler."),
     click.option(
         FLAG, is_flag=True, help="Allow programs that touch files, processes or the network."
     ),
 ]
+
+
+def complete_id(context: click.Context, _: click.Parameter, start: str) -> list[str]:
+    root, target = context.params.get("ledger_root"), context.params.get("target")
+    folder = Ledger(
+        root if isinstance(root, Path) else _DEFAULT_LEDGER,
+        target if isinstance(target, str) else "pxx",
+    ).folder
+    return sorted(
+        name
+        for path in folder.glob("*/finding.json")
+        if (name := path.parent.name).startswith(start)
+    )
 
 
 def command(
@@ -150,7 +180,7 @@ def command(
             return function(Common(**shared), **values)
 
         made = click.command(name, epilog=f"Example: nilpy-fuzz {example}")(gather)
-        for option in _LEDGER_OPTIONS + _TARGET_OPTIONS * runs_programs:
+        for option in _LEDGER_OPTIONS + (_TARGET_OPTIONS if runs_programs else []):
             option(made)
         return made
 

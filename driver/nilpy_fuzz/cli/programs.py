@@ -1,101 +1,110 @@
-"""`check`, `shrink` and `replay`: commands on programs that the user names."""
+"""`shrink` and `replay`: commands on one finding or program."""
 
-from collections.abc import Sequence
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 
 import click
 
-from nilpy_fuzz.campaign import check as single
-from nilpy_fuzz.campaign.filing import Desk
-from nilpy_fuzz.campaign.recheck import recheck_if_build_changed
-from nilpy_fuzz.cli.options import INTERRUPTED, Common, command, print_json
+from nilpy_fuzz.campaign.check import examine, first_failure
+from nilpy_fuzz.campaign.session import Session
+from nilpy_fuzz.campaign.triage import Conclusion, Policy, triage
+from nilpy_fuzz.cli.options import INTERRUPTED, Common, budget_option, command, parse_budget
 from nilpy_fuzz.errors import CannotWork
+from nilpy_fuzz.execution.compiler import OutOfTime
 from nilpy_fuzz.execution.oracle import Invalid
-from nilpy_fuzz.execution.outcome import compare
+from nilpy_fuzz.execution.outcome import TOLERANCES, Trial
+from nilpy_fuzz.execution.ways import Alone
+from nilpy_fuzz.explain.symptom import describe
+from nilpy_fuzz.ledger import lifecycle
 from nilpy_fuzz.ledger.case import Case, Origin
-from nilpy_fuzz.ledger.finding import read_finding
-from nilpy_fuzz.report.progress import triage_status, watching
-from nilpy_fuzz.report.terminal import line, list_findings, say, show_finding
+from nilpy_fuzz.ledger.filing import kin_of, twin_of
+from nilpy_fuzz.ledger.finding import Finding, read_finding
+from nilpy_fuzz.report.terminal import line, print_json, say, show_files, show_finding
+from nilpy_fuzz.source.files import Files, encode, read_files
 from nilpy_fuzz.source.guard import ReachesOutside, require_contained
-from nilpy_fuzz.source.program import Program, read_source
-from nilpy_fuzz.storage import write_text
-from nilpy_fuzz.targets.config import NotInstalled
+from nilpy_fuzz.storage import write_bytes
+from nilpy_fuzz.targets.config import NotInstalled, find_target, require_own_flags
 from nilpy_fuzz.targets.pxx import catalogue
 
 CANNOT_TELL = 125
 
 
-def _contained(common: Common, origin: Origin) -> Origin:
-    """Refuses early, and by name, what the oracle would refuse later."""
+def _origin(common: Common, name: str) -> Origin:
+    path = Path(name) / "finding.json" if (Path(name) / "finding.json").exists() else Path(name)
+    if path.suffix.lower() == ".json":
+        finding = read_finding(path)
+    elif path.exists() or path.suffix:
+        return Origin("", made_by=path.name).with_files(read_files(path))
+    elif entry := catalogue.entries().get(name):
+        return Origin(entry.program, made_by=name)
+    else:
+        finding = common.ledger.find(name).finding
+    require_own_flags(find_target(common.target), finding.flags, name)
+    return Origin("", flags=finding.flags, made_by=finding.id).with_files(finding.files)
+
+
+def _resolve(common: Common, name: str) -> Origin:
+    """A finding.json, a finding's folder or id, or a program."""
+    origin = _origin(common, name)
     try:
         if not common.allow_io:
-            require_contained(Program(origin.source))
-    except SyntaxError:
-        pass
+            require_contained(origin.files)
     except ReachesOutside as reason:
         raise CannotWork(f"{origin.made_by}: {reason}") from reason
     return origin
 
 
-def _read_program(common: Common, path: Path) -> Origin:
-    return _contained(common, Origin(read_source(path), "", "", made_by=path.name))
+def _write_program(files: Files, output: Path) -> None:
+    """Its modules go beside it, unless that would overwrite a file such as the user's original."""
+    folder = output.parent
+    if any((folder / path).exists() for path in files.modules):
+        folder = output.with_name(f"{output.name}.d")
+        say(f"its modules would overwrite others, so the whole program is in {folder}")
+        write_bytes(folder / output.name, encode(files.main))
+    for path, text in files.modules.items():
+        write_bytes(folder / path, encode(text))
+    write_bytes(output, encode(files.main))
 
 
-def _resolve(common: Common, name: str) -> Origin:
-    """A finding.json, a finding's folder or id, or a program."""
-    path = Path(name) / "finding.json" if (Path(name) / "finding.json").exists() else Path(name)
-    if path.suffix.lower() == ".json":
-        finding = read_finding(path)
-    elif path.exists() or path.suffix:
-        return _read_program(common, path)
-    elif entry := catalogue.entries().get(name):
-        return Origin(entry.source, "", "", made_by=name)
-    else:
-        finding = common.ledger.find(name).finding
-    return _contained(common, Origin(finding.repro, "", "", finding.flags, finding.id))
+class _Shrink:
+    """`best` is always the smallest failing program so far."""
 
+    def __init__(self, origin: Origin, output: Path | None) -> None:
+        self._origin = origin
+        self._output = output
+        self.best = origin.files
+        self.finding: Finding | None = None
+        self.matches: str | None = None
 
-def check_files(common: Common, files: Sequence[Path], ignores: str = "") -> int:
-    origins = {str(path): _read_program(common, path) for path in files}
-    ledger = common.ledger
-    ledger.read()
-    with common.session() as session:
-        changes = recheck_if_build_changed(session, ledger)
-        desk = Desk(session, ledger)
-        desk.new += [desk.records[name] for name, change in changes.items() if change == "reopened"]
-        checker = single.Checker(session, desk, ignores)
-        with watching(partial(triage_status, session, desk), desk) as watch:
-            checker.run(origins, watch)
-    done = [(name, checker.verdicts[name]) for name in origins if name in checker.verdicts]
-    if common.as_json:
-        print_json([{"file": name, **asdict(verdict)} for name, verdict in done])
-    else:
-        for name, verdict in done:
-            detail = verdict.id or verdict.reason
-            line(f"{name}: {verdict.verdict}{f' ({detail})' if detail else ''}")
-        if desk.new:
-            line("")
-            list_findings([desk.records[each.id] for each in desk.new])
-    if session.is_interrupted:
-        return INTERRUPTED
-    if desk.new:
-        return 1
-    if all(verdict.verdict == "invalid" for _, verdict in done):
-        if common.as_json and done:
-            say(f"nilpy-fuzz: nothing was compared: {done[0][0]}: {done[0][1].reason}")
-        return 2
-    return 0
+    def _watch(self, best: Trial) -> None:
+        before, self.best = self.best, best.subject.files
+        if self._output and not self.best.modules:
+            _write_program(self.best, self._output)
+        if self.best.line_count < before.line_count:
+            say(f"shrinking: {self.best.line_count} lines")
 
-
-@command("check mine.npy tests/*.npy", runs_programs=True)
-@click.argument(
-    "files", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path)
-)
-def check(common: Common, files: tuple[Path, ...]) -> int:
-    """Compare your own programs, and triage and file those that diverge."""
-    return check_files(common, files)
+    def run(self, common: Common, session: Session) -> None:
+        origin, records = self._origin, common.ledger.read()
+        context = session.context(session.catalogue_causes())
+        result: Conclusion | Case
+        if not isinstance(case := examine(context, origin), Case):
+            reason = case.reason or f"it does not diverge on this build of {session.setup.name}"
+            raise CannotWork(f"nothing to shrink in {origin.made_by}: {reason}")
+        say(f"{origin.made_by}: {first_failure(case.origin)}")
+        result = triage(context, case, Policy(is_thorough=True, recognises=False), self._watch)
+        if isinstance(result, Case):
+            raise OutOfTime
+        if not result.finding:
+            reason = TOLERANCES.get(result.cause, result.cause)
+            raise CannotWork(f"cannot shrink {origin.made_by}: {reason}")
+        self.finding, self.best = result.finding, result.finding.files
+        twin = twin_of(self.finding, records)
+        kin = (
+            [lifecycle.head_of(records, twin)]
+            if twin
+            else kin_of(self.finding, records, session.compiler.oracle)
+        )
+        self.matches = result.cause or next(iter(kin), None)
 
 
 @command("shrink big.npy -o small.npy", runs_programs=True)
@@ -107,32 +116,44 @@ def check(common: Common, files: tuple[Path, ...]) -> int:
     metavar="FILE",
     help="Write the program alone here.",
 )
-def shrink(common: Common, finding: str, output: Path | None) -> int:
+@budget_option("Then the smallest program so far is given.")
+def shrink(common: Common, finding: str, output: Path | None, budget: str | None) -> int:
     """Shrink and explain FINDING: a finding.json, an id or a program. Files nothing."""
     origin = _resolve(common, finding)
-    if output and output.exists() and Path(finding).exists() and output.samefile(finding):
+    inputs = [Path(finding), *(Path(finding).parent / path for path in origin.modules)]
+    if (
+        output
+        and output.exists()
+        and any(each.exists() and output.samefile(each) for each in inputs)
+    ):
         raise CannotWork(f"-o {output} would overwrite the input")
-    with common.session() as session:
-
-        def watch(case: Case) -> None:
-            if output:
-                write_text(output, case.source)
-            lines = case.source.count("\n")
-            say(f"{case.stage}: {lines} lines after {session.tally['compiles']} compiles")
-
-        shrinker = single.Shrinker(session, origin)
-        shrinker.run(watch)
-    best = shrinker.case.source if shrinker.case else origin.source
+    work, code = _Shrink(origin, output), 0
+    with common.session(budget=parse_budget(budget)) as session:
+        try:
+            work.run(common, session)
+        except OutOfTime:
+            say("the time ran out: this is the smallest so far, and it has not been confirmed")
+        except KeyboardInterrupt:
+            code = INTERRUPTED
+        tally = session.tally + session.compiler.tally
+        session.compiler.build.require(session.setup.build)
     if output:
-        write_text(output, best)
+        _write_program(work.best, output)
     if common.as_json:
-        result = asdict(shrinker.finding) if shrinker.finding else {"repro": best}
-        print_json(result | {"compiles": session.tally["compiles"]})
-    elif shrinker.finding:
-        show_finding(shrinker.finding, None)
+        result = (
+            asdict(work.finding)
+            if work.finding
+            else {"repro": work.best.main, "modules": work.best.modules}
+        )
+        costs = {key: tally[key] for key in ("compiles", "warm_compiles")}
+        print_json(result | {"matches": work.matches, **costs})
+    elif work.finding:
+        show_finding(work.finding, None)
+        if work.matches:
+            line(f"matches {work.matches}")
     else:
-        line(best)
-    return INTERRUPTED if session.is_interrupted else 0
+        show_files(work.best)
+    return code
 
 
 @command("replay wrong-output-float-mod-3f2a", runs_programs=True)
@@ -143,17 +164,12 @@ def replay(common: Common, finding: str) -> int:
     verdict, detail = "cannot tell", ""
     try:
         with common.session() as session:
-            subject = session.lab.oracle.certify(origin.source)
-            outcomes = session.lab.evidence(subject, origin.flags)
-            session.lab.build.require(session.setup.build)
-        if divergence := next(
-            filter(None, (compare(subject.expected, each) for each in outcomes)), None
-        ):
-            wrong_line = f"{divergence.actual!r}, not {divergence.expected!r}"
-            verdict = "diverges"
-            symptom = wrong_line if divergence.kind == "wrong-output" else divergence.message
-            detail = f"{divergence.kind}: {symptom}"
-        elif not any(each.is_tolerated for each in outcomes):
+            subject = session.compiler.oracle.certify(origin.files)
+            runs = [*Alone(session.compiler, origin.flags).runs(subject)]
+            session.compiler.build.require(session.setup.build)
+        if divergence := next((each.divergence for each in runs if each.divergence), None):
+            verdict, detail = "diverges", describe(divergence)
+        elif all(each.agrees for each in runs):
             verdict = "agrees"
     except NotInstalled:
         raise
@@ -163,8 +179,5 @@ def replay(common: Common, finding: str) -> int:
     if common.as_json:
         print_json({"verdict": verdict, "detail": detail})
     else:
-        line(f"{verdict}{': ' * bool(detail)}{detail}")
+        line(f"{verdict}: {detail}" if detail else verdict)
     return {"agrees": 0, "diverges": 1}.get(verdict, CANNOT_TELL)
-
-
-COMMANDS = [check, shrink, replay]

@@ -5,11 +5,12 @@ from pathlib import Path
 import click
 from click.shell_completion import shell_complete
 
-from nilpy_fuzz.cli.options import Common, command, print_json
+from nilpy_fuzz.cli.options import Common, command
 from nilpy_fuzz.errors import CannotWork
-from nilpy_fuzz.execution.compiler import Lab
-from nilpy_fuzz.execution.outcome import compare
-from nilpy_fuzz.report.terminal import line
+from nilpy_fuzz.execution.compiler import Compiler
+from nilpy_fuzz.execution.outcome import CANARY
+from nilpy_fuzz.execution.ways import Alone, Warm
+from nilpy_fuzz.report.terminal import line, print_json
 from nilpy_fuzz.storage import read_text, write_text
 from nilpy_fuzz.targets.config import CONFIG_FILE
 from nilpy_smith import Recipe, generate
@@ -17,14 +18,28 @@ from nilpy_smith import Recipe, generate
 _EXAMPLE_CONFIG = Path(__file__).with_name("example.toml")
 
 
-def _working_checksums(lab: Lab) -> list[str]:
+def _working_checksums(compiler: Compiler) -> list[str]:
     """The profiles whose checksum, by itself, this build computes as CPython does."""
     working: list[str] = []
-    for name in dict.fromkeys([lab.setup.target.profile, "v1"]):
+    for name in dict.fromkeys([compiler.setup.target.profile, "v1"]):
         features = ("int.add", "float.add", "str.add", "int.lt")
-        subject = lab.oracle.certify(generate(Recipe(1, name, len(features), features)).source())
-        working += [name] * (not compare(subject.expected, lab.alone(subject)))
+        subject = compiler.oracle.certify(
+            generate(Recipe(1, name, len(features), features)).source()
+        )
+        if Alone(compiler).trial(subject).agrees:
+            working.append(name)
     return working
+
+
+def _warm_state(compiler: Compiler) -> str:
+    canary = compiler.oracle.observe(CANARY)
+    for _ in range(2):  # The first also starts it.
+        before = compiler.tally["compiler_ms"]
+        if not compiler.warm.why_not:
+            Warm(compiler).trial(canary)
+    if compiler.warm.why_not:
+        return f"off: {compiler.warm.why_not}"
+    return f"works; {compiler.tally['compiler_ms'] - before} ms a compile"
 
 
 @command("doctor --pxx ~/pxx", runs_programs=True)
@@ -34,13 +49,15 @@ def doctor(common: Common) -> None:
     findings = len(ledger.read())
     with common.session() as session:
         setup = session.setup
-        seconds = session.lab.require_health()
-        checksums = _working_checksums(session.lab)
+        seconds = session.compiler.require_health()
+        checksums = _working_checksums(session.compiler)
+        warm = _warm_state(session.compiler)
     facts = {
         "target": f"{setup.name} at {setup.tool}",
         "build": setup.build,
         "oracle": f"{setup.oracle} at {setup.python}",
         "compile": f"{seconds:.2f} s; {setup.pack_size} to a pack",
+        "warm": warm,
         "checksum": "right in profile " + " and ".join(checksums) if checksums else "wrong",
         "ledger": f"{findings} findings in {ledger.folder}",
     }
@@ -70,6 +87,3 @@ def completion(context: click.Context, shell: str) -> int:
     return shell_complete(
         context.find_root().command, {}, "nilpy-fuzz", "_NILPY_FUZZ_COMPLETE", f"{shell}_source"
     )
-
-
-COMMANDS = [doctor, init, completion]

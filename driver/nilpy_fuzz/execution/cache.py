@@ -5,11 +5,10 @@ import os
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from nilpy_fuzz import records
 from nilpy_fuzz.errors import CannotWork
 from nilpy_fuzz.execution.costs import Costs
 from nilpy_fuzz.execution.outcome import Divergence
-from nilpy_fuzz.storage import read_json, write_json
+from nilpy_fuzz.storage import load, read_json, write_json
 
 
 @dataclass
@@ -34,7 +33,7 @@ def _path(build: str) -> Path:
 def recall(build: str) -> Learnt | None:
     """A cache that cannot be read is learnt again."""
     try:
-        return records.load(Learnt, read_json(_path(build)), "cache")
+        return load(Learnt, read_json(_path(build)), "cache")
     except CannotWork:
         return None
 

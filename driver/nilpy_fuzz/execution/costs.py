@@ -40,6 +40,10 @@ class Costs:
         """In CPU seconds. It is tight, as finding what hangs a compiler meets it many times."""
         return 2 + 2 * self.fixed + 4 * lines * self.per_line
 
+    def warm_limit(self, lines: int) -> float:
+        """As `compile_limit`, for a fork of a warm compiler."""
+        return 0.5 + self.fixed * lines / 50
+
     def updated(self, tally: Counter[str]) -> "Costs":
         """Takes in what one batch of generated programs measured."""
 

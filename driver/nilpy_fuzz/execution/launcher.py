@@ -11,6 +11,7 @@ from typing import Any, Literal
 
 from nilpy_fuzz.errors import CannotWork
 
+SCRATCH_PREFIX = "nilpy-fuzz-scratch-"
 _SERVER = Path(__file__).with_name("launcher_process.py")
 MINIMAL_ENVIRONMENT = {"PATH": os.defpath, "LC_ALL": "C.UTF-8", "PYTHONHASHSEED": "0"}
 
@@ -21,21 +22,25 @@ class Limits:
     memory: int = 2 << 30
     file_size: int = 1 << 20
     output: int = 1 << 20
+    waiting: float = 0
+    """The seconds that it is known to need besides, as when it sleeps."""
 
     @property
     def wall(self) -> float:
-        return 4 * self.cpu + 4
+        return 4 * self.cpu + 4 + self.waiting
 
 
 @dataclass(frozen=True)
 class Finished:
     status: int
     """The exit code, or minus the signal."""
-    limit: Literal["", "cpu", "asleep", "starved", "output"]
-    stdout: str
-    stderr: str
-    notes: bytes
     cpu: float
+    seconds: float = 0
+    limit: Literal["", "cpu", "asleep", "starved", "output"] = ""
+    stdout: str = ""
+    """Decoded without loss, so that two outputs are equal only if their bytes are."""
+    stderr: str = ""
+    notes: bytes = b""
 
     @property
     def succeeded(self) -> bool:
@@ -51,7 +56,7 @@ class Launcher:
         passed_on = {name: os.environ[name] for name in ("TMPDIR", "HOME") if name in os.environ}
         try:
             self._process = subprocess.Popen(
-                [python, "-S", "-s", "-P", "-W", "ignore", _SERVER],
+                [python, "-S", "-s", "-P", "-W", "ignore", _SERVER, SCRATCH_PREFIX],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
@@ -71,7 +76,7 @@ class Launcher:
             if request:
                 pickle.dump(request, process.stdin, protocol=4)
                 process.stdin.flush()
-            return pickle.load(process.stdout)
+            reply, own_cpu = pickle.load(process.stdout)
         except (EOFError, OSError, ValueError, pickle.UnpicklingError) as error:
             self._stop()
             said = process.stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
@@ -79,26 +84,60 @@ class Launcher:
                 f"the oracle {self.python} does not work (it must be CPython 3.11 or later)"
                 + (f": {said}" if said else "")
             ) from error
+        self.cpu += own_cpu - self._own_cpu
+        self._own_cpu = own_cpu
+        return reply
+
+    def _ask(self, action: str, limits: Limits, **request: object) -> Any:
+        reply = self._exchange((action, request | vars(limits) | {"wall": limits.wall}))
+        if not reply:
+            return None
+        self.cpu += reply["cpu"]
+        for stream in reply.keys() & {"stdout", "stderr"}:
+            reply[stream] = reply[stream].decode(errors="surrogateescape")
+        return Finished(**reply)
 
     def run(
         self,
         argv: Sequence[str],
         limits: Limits,
-        *,
-        source: str = "",
         folder: Path | None = None,
         env: Mapping[str, str] | None = None,
     ) -> Finished:
-        """Runs `argv`, or observes `source` if `argv` is empty; by default in an empty folder."""
-        request = {"argv": list(argv), "source": source, "folder": str(folder or "")}
-        bounds = vars(limits) | {"wall": limits.wall}
-        reply = self._exchange(request | bounds | {"env": {**MINIMAL_ENVIRONMENT, **(env or {})}})
-        own_cpu = reply.pop("own_cpu")
-        self.cpu += reply["cpu"] + own_cpu - self._own_cpu
-        self._own_cpu = own_cpu
-        for stream in ("stdout", "stderr"):
-            reply[stream] = reply[stream].decode(errors="backslashreplace")
-        return Finished(**reply)
+        """By default it starts in an empty folder."""
+        env = {**MINIMAL_ENVIRONMENT, **(env or {})}
+        finished: Finished = self._ask("run", limits, argv=argv, folder=str(folder or ""), env=env)
+        return finished
+
+    def interpret(self, script: Mapping[str, object], limits: Limits) -> Finished:
+        """Observes a Python program. `interpreter.py` reads the script."""
+        finished: Finished = self._ask("run", limits, script=script, folder="")
+        return finished
+
+    def hold(
+        self,
+        argv: Sequence[str],
+        limits: Limits,
+        folder: Path,
+        env: Mapping[str, str],
+        *,
+        opening: str,
+        log: Path,
+    ) -> Finished:
+        """Runs a command until it is about to open this file. It is then known by its log."""
+        env = {**MINIMAL_ENVIRONMENT, **env}
+        finished: Finished = self._ask(
+            "hold", limits, argv=argv, folder=str(folder), env=env, holds_at=opening, log=str(log)
+        )
+        return finished
+
+    def resume(self, log: Path, limits: Limits) -> Finished | None:
+        """Runs a copy of a held command to its end. None if the held one has died."""
+        finished: Finished | None = self._ask("resume", limits, log=str(log))
+        return finished
+
+    def release(self, log: Path) -> None:
+        self._exchange(("release", {"log": str(log)}))
 
     def _stop(self) -> None:
         process = self._process

@@ -2,36 +2,48 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import zip_longest
 from typing import Literal
+
+from nilpy_fuzz.source.subject import Subject
 
 Kind = Literal["wrong-output", "crash", "reject", "hang", "compiler-crash"]
 COMPILE_TIME_KINDS = ("reject", "compiler-crash")
 
+COMPILER_HANGS = "it does not finish"
+CANARY, CANARY_OUTPUT = "print(6 * 7)\n", "42\n"
+"""A program that any working target gets right."""
+
 TOLERANCES = {
     "starved": "ran out of wall time on a busy machine, or was killed from outside",
-    "capacity": "the compiler ran out of room, or refused a pack and none of its parts",
+    "capacity": "the compiler refused a pack and none of its parts",
     "both-wrong": "the baseline gets it wrong too",
     "pack-only": "diverged inside a pack, but neither alone nor beside a neighbour",
+    "warm-only": "diverged in a warm compiler, but neither alone nor as a module",
 }
 """Each turns a would-be divergence into no verdict, and never the other way."""
 
 
 @dataclass(frozen=True)
 class Outcome:
-    ending: Literal[
-        "success", "crash", "reject", "hang", "compiler-crash", "starved", "capacity", "both-wrong"
-    ]
+    ending: Kind | Literal["success", "starved", "both-wrong"]
     stdout: str = ""
     message: str = ""
     line: int = 0
     """The program's line that a diagnostic names. It is a hint, and may be wrong."""
     alone: bool = False
     """Whether the program was compiled by itself, as it is."""
+    warm: bool = False
 
     @property
     def is_tolerated(self) -> bool:
         return self.ending in TOLERANCES
+
+    @property
+    def is_hang(self) -> bool:
+        """Whether the program or the compiler used up its time, which is costly to see again."""
+        return self.ending == "hang" or self.message == COMPILER_HANGS
 
 
 @dataclass(frozen=True)
@@ -45,6 +57,10 @@ class Divergence:
     actual: str = ""
 
     @property
+    def is_at_compile_time(self) -> bool:
+        return self.kind in COMPILE_TIME_KINDS
+
+    @property
     def signature(self) -> str:
         """What stays the same about the message when the program is edited."""
         if self.kind == "crash":
@@ -54,14 +70,21 @@ class Divergence:
     @property
     def compiles_lost(self) -> int:
         """Roughly what it costs a pack. A refusal that names no line is found by halving."""
-        return 0 if self.kind not in COMPILE_TIME_KINDS else 1 if self.line else 5
+        return 0 if not self.is_at_compile_time else 1 if self.line else 5
 
     def resembles(self, other: "Divergence") -> bool:
-        return (self.kind, self.signature) == (other.kind, other.signature)
+        return self.kind == other.kind and are_alike(self.signature, other.signature)
+
+
+def are_alike(signature: str, other: str) -> bool:
+    """A stored message may lack the detail that follows a colon in a new one."""
+    short, long = sorted((signature, other), key=len)
+    return short == long or long.startswith(f"{short}: ")
 
 
 def generalise(message: str) -> str:
     """A message without its numbers, quotations and made-up names."""
+    message = message.partition(", but got")[0]
     message = re.sub(r"\b\w+_\d+\b|\b[A-Za-z]\d*\b|\bmain\b|\d+", "_", message)
     return re.sub(r"\([^()]*\)|'[^']*'|\"[^\"]*\"", "_", message)[:120]
 
@@ -69,7 +92,7 @@ def generalise(message: str) -> str:
 def compare(expected: str, outcome: Outcome) -> Divergence | None:
     """The contract is stdout, and success or failure. The first thing to go wrong sets the kind."""
     ending = outcome.ending
-    if ending == "starved" or ending == "capacity" or ending == "both-wrong":
+    if ending == "starved" or ending == "both-wrong":
         return None
     if ending == "reject" or ending == "compiler-crash":
         return Divergence(ending, outcome.message, outcome.line)
@@ -87,3 +110,17 @@ def compare(expected: str, outcome: Outcome) -> Divergence | None:
             return Divergence("wrong-output", "", 0, at, one or "", other or "")
     assert ending != "success"
     return Divergence(ending, outcome.message, output_line=len(got))
+
+
+@dataclass(frozen=True)
+class Trial:
+    subject: Subject
+    outcome: Outcome
+
+    @cached_property
+    def divergence(self) -> Divergence | None:
+        return compare(self.subject.expected, self.outcome)
+
+    @property
+    def agrees(self) -> bool:
+        return not self.divergence and not self.outcome.is_tolerated

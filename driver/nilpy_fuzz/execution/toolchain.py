@@ -1,4 +1,4 @@
-"""Compiles and runs one file with a target."""
+"""Turns a target's commands into processes, and what they say into outcomes."""
 
 import os
 import re
@@ -8,14 +8,17 @@ import sys
 import sysconfig
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from nilpy_fuzz.errors import CannotWork
 from nilpy_fuzz.execution.launcher import Finished, Launcher, Limits
-from nilpy_fuzz.execution.outcome import Outcome
-from nilpy_fuzz.targets.config import PLACEHOLDER, Target
+from nilpy_fuzz.execution.outcome import COMPILER_HANGS, Outcome
+from nilpy_fuzz.execution.target import PLACEHOLDER, Target
+from nilpy_fuzz.source.files import Files, module_name
 
 _MIN_FREE_BYTES = 32 << 20
+_MAX_MESSAGE = 300
 
 
 def _describe_status(status: int) -> str:
@@ -29,91 +32,127 @@ def _was_starved(finished: Finished) -> bool:
     return killed or finished.limit == "starved"
 
 
+def _without_paths(text: str) -> str:
+    """Messages end up in a ledger that is shared, so they name no folder of this machine."""
+    return re.sub(r"(?<![\w/])/(?:[^\s/]+/)+", "", text.strip())[:_MAX_MESSAGE]
+
+
+def compiler_limits(cpu: float) -> Limits:
+    return Limits(cpu, memory=8 << 30, file_size=1 << 30, output=16 << 20)
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """Where one program is compiled, and with which flags."""
+
+    source: Path
+    flags: tuple[str, ...]
+
+    @property
+    def output(self) -> Path:
+        return self.source.with_suffix("")
+
+
 class Toolchain:
-    def __init__(self, launcher: Launcher, target: Target, tool: Path, tally: Counter[str]) -> None:
+    def __init__(
+        self, launcher: Launcher, target: Target, tool: Path, folder: Path, tally: Counter[str]
+    ) -> None:
         self._launcher = launcher
         self._target = target
         self._tally = tally
-        self._folder = launcher.scratch / "build"
-        self.output = self._folder / "program"
-        self._source = self.output.with_suffix(target.suffix)
-        self._flags: Sequence[str] = ()
-        self._words = {
-            "tool": str(tool),
-            "source": str(self._source),
-            "output": str(self.output),
-            "python": sys.executable,
-            "python_include": sysconfig.get_path("include"),
-        }
+        self._tool = tool
+        # A worker on another machine may lack the coordinator's folder.
+        self._user_folder = folder if target.in_current_folder and folder.is_dir() else None
         self.environment = {
             name: os.environ[name]
             for name in ("PATH", "HOME", *target.environment)
             if name in os.environ
-        }
+        } | {"TMPDIR": str(launcher.scratch)}
 
-    def _command(self, template: Sequence[str]) -> list[str]:
+    def command(self, template: Sequence[str], workspace: Workspace) -> list[str]:
+        words = {
+            "tool": str(self._tool),
+            "source": str(workspace.source),
+            "output": str(workspace.output),
+            "python": sys.executable,
+            "python_include": sysconfig.get_path("include"),
+        }
         command: list[str] = []
         for word in template:
             if word == "{flags}":
-                command += self._flags
+                command += workspace.flags
             else:
-                command.append(PLACEHOLDER.sub(lambda name: self._words.get(name[1], ""), word))
+                command.append(PLACEHOLDER.sub(lambda name: words.get(name[1], ""), word))
         return command
 
-    def _require_room(self) -> None:
+    def folder_for(self, workspace: Workspace) -> Path:
+        """Where the compiler starts."""
+        return self._user_folder or workspace.source.parent
+
+    def ask(self, flag: str) -> str:
+        command = [str(self._tool), flag]
+        return self._launcher.run(command, Limits(5), self._user_folder, self.environment).stdout
+
+    def require_room(self) -> None:
         if shutil.disk_usage(self._launcher.scratch).free < _MIN_FREE_BYTES:
             raise CannotWork(f"the disk that holds {self._launcher.scratch.parent} is full")
 
-    def compile(self, source: str, flags: Sequence[str], cpu: float) -> Outcome | None:
-        """Returns how compiling failed, or None when there is something to run."""
-        self._require_room()
+    def lay_out(self, files: Files, flags: Sequence[str], name: str = "build") -> Workspace:
         # A failed compile leaves the old executable in place, so each starts in an empty folder.
-        shutil.rmtree(self._folder, ignore_errors=True)
-        self._folder.mkdir()
-        self._source.write_bytes(source.encode())
-        self._flags = flags
+        folder = self._launcher.scratch / name
+        self.require_room()
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        taken = {module_name(path).partition(".")[0] for path in files.modules}
+        stem = "my-program" if "program" in taken else "program"
+        workspace = Workspace(folder / (stem + self._target.suffix), tuple(flags))
+        files.write(workspace.source)
+        return workspace
+
+    def compile(self, workspace: Workspace, cpu: float) -> Outcome | None:
+        """Returns how compiling failed, or None when there is something to run."""
         self._tally["compiles"] += 1
-        limits = Limits(cpu, memory=8 << 30, file_size=1 << 30, output=16 << 20)
-        for command in self._target.compile:
-            finished = self._launcher.run(
-                self._command(command), limits, folder=self._folder, env=self.environment
-            )
+        for template in self._target.compile:
+            command, folder = self.command(template, workspace), self.folder_for(workspace)
+            finished = self._launcher.run(command, compiler_limits(cpu), folder, self.environment)
             self._tally["compiler_ms"] += round(finished.cpu * 1000)
-            self._require_room()
             if not finished.succeeded:
-                return self._compile_failure(finished)
-        if self._target.compile and "{output}" in self._target.run and not self.output.exists():
+                return self.failure_of(finished)
+        return self.missing_output(workspace)
+
+    def missing_output(self, workspace: Workspace) -> Outcome | None:
+        self.require_room()
+        target = self._target
+        if target.compile and "{output}" in target.run and not workspace.output.exists():
             return Outcome("compiler-crash", message="it succeeded and wrote nothing")
         return None
 
-    def _compile_failure(self, finished: Finished) -> Outcome:
+    def failure_of(self, finished: Finished) -> Outcome:
+        self.require_room()
         if _was_starved(finished):
             return Outcome("starved")
         if finished.limit:
-            return Outcome("compiler-crash", message="it does not finish")
-        said = finished.stdout + "\n" + finished.stderr
+            return Outcome("compiler-crash", message=COMPILER_HANGS)
+        said, crash = finished.stdout + "\n" + finished.stderr, self._target.compiler_crash
+        if crash and (found := re.search(crash, said, re.MULTILINE)):
+            return Outcome("compiler-crash", message=_without_paths(found["text"]))
         found = re.search(self._target.diagnostic, said, re.MULTILINE)
         if not found or finished.status < 0:
-            last_words = self._without_paths(said.strip().rpartition("\n")[2])
+            last_words = _without_paths(said.strip().rpartition("\n")[2])
             ending = _describe_status(finished.status)
             is_explained = last_words and finished.status > 0
             return Outcome(
                 "compiler-crash", message=f"{ending}: {last_words}" if is_explained else ending
             )
-        text = self._without_paths(found["text"].strip())
-        if self._target.capacity and re.search(self._target.capacity, text):
-            return Outcome("capacity", message=text)
         parts = found.groupdict()
+        text = ": ".join(each.strip() for each in (parts["text"], parts.get("detail")) if each)
         line = parts.get("line") or ""
         is_ours = line.isdigit() and not parts.get("elsewhere")
-        return Outcome("reject", message=text, line=int(line) if is_ours else 0)
+        return Outcome("reject", message=_without_paths(text), line=int(line) if is_ours else 0)
 
-    def _without_paths(self, text: str) -> str:
-        """Messages end up in a ledger that is shared, so they name no folder of this machine."""
-        return re.sub(r"(?<![\w/])/(?:[^\s/]+/)+", "", text)[:300]
-
-    def run(self, arguments: Sequence[str], cpu: float) -> Outcome:
-        finished = self._launcher.run([*self._command(self._target.run), *arguments], Limits(cpu))
+    def run(self, workspace: Workspace, limits: Limits, arguments: Sequence[str] = ()) -> Outcome:
+        command = [*self.command(self._target.run, workspace), *arguments]
+        finished = self._launcher.run(command, limits)
         if _was_starved(finished):
             return Outcome("starved")
         if finished.limit:
@@ -127,10 +166,8 @@ class Toolchain:
             and finished.status > 0
             and (said := re.search(rf"(?:{complaint})\n\Z", finished.stdout))
         ):
-            return Outcome(
-                "crash", finished.stdout[: said.start()], self._without_paths(said[0].strip())
-            )
+            return Outcome("crash", finished.stdout[: said.start()], _without_paths(said[0]))
         raised = [*re.finditer(self._target.exception, finished.stderr, re.MULTILINE)]
         is_exception = raised and finished.status > 0
         message = raised[-1]["text"] if is_exception else _describe_status(finished.status)
-        return Outcome("crash", finished.stdout, self._without_paths(message.strip()))
+        return Outcome("crash", finished.stdout, _without_paths(message))

@@ -1,195 +1,229 @@
-"""The one primitive: given many programs, find each one's outcome in as few compiles as possible.
+"""One question, three ways to answer it: the outcomes of these programs, lazily and in order.
 
-A pack is an optimisation, never evidence: only an outcome marked `alone` may be filed.
+Only `Alone` gives evidence. The others are optimisations, and each hides a few failures.
 """
 
-import math
-from bisect import bisect
-from collections.abc import Callable, Iterable, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
-from itertools import accumulate
+from itertools import chain, islice
+from typing import Self
 
-from nilpy_fuzz.execution.compiler import Lab, OutOfTime
-from nilpy_fuzz.execution.oracle import Subject
-from nilpy_fuzz.execution.outcome import Outcome, generalise
-from nilpy_fuzz.execution.pack import (
-    IN_SEQUENCE,
-    Member,
-    Pack,
-    assemble,
-    contested_names,
-    split_output,
-)
+from nilpy_fuzz.execution.compiler import Compiler
+from nilpy_fuzz.execution.outcome import Outcome, Trial
+from nilpy_fuzz.execution.pack import SUFFIX_IN_MODULE, as_module, without_suffix
+from nilpy_fuzz.execution.packing import Packing
+from nilpy_fuzz.execution.toolchain import Workspace
+from nilpy_fuzz.source.subject import Subject
 
-Settle = Callable[[int, Outcome], Iterable[int]]
-"""Hears of each outcome as it comes, and names the programs that no longer need one."""
-
-
-def try_all(
-    lab: Lab,
-    subjects: Sequence[Subject],
-    flags: Sequence[str] = (),
-    *,
-    settle: Settle | None = None,
-    max_compiles: float = math.inf,
-    risks: Sequence[float] = (),
-    trusts: str | None = None,
-) -> list[Outcome | None]:
-    """An outcome is None where it was not needed, or the compiles or the time ran out.
-
-    `risks` says how likely each is to spoil a pack, so that halving can try the likeliest first.
-    `trusts` is a diagnostic whose line needs no testing.
-    """
-    trials = _Trials(lab, subjects, flags, settle, risks or [1] * len(subjects), trusts)
-    last_compile = lab.tally["compiles"] + max_compiles
-    try:
-        while trials.waiting and lab.tally["compiles"] < last_compile:
-            trials.step()
-    except OutOfTime:
-        pass
-    return trials.outcomes
+RUNS_FOR_EVIDENCE = 8
+_RUNS_IF_SLOW, _SLOW_SECONDS = 2, 0.25
+_PATIENCE_FOR_EVIDENCE = 4
+_LEAST_CPU_WARM = 0.2
+_CANDIDATES_TO_A_PACK = 70
 
 
-class _Trials:
+class Way(ABC):
+    is_quick = False
+    """Whether a program costs so little that there is no need to count them."""
+    is_persistent = False
+
+    def __init__(self, compiler: Compiler, flags: Sequence[str] = ()) -> None:
+        self.compiler = compiler
+        self.flags = tuple(flags)
+
+    @abstractmethod
+    def trials(self, subjects: Iterable[Subject]) -> Iterator[Trial]:
+        """It may read ahead in `subjects`."""
+
+    def trial(self, subject: Subject) -> Trial:
+        return next(self.trials([subject]))
+
+    def runs(self, subject: Subject) -> Iterator[Trial]:
+        """Several tries of one program, to see whether it always does the same."""
+        return Alone(self.compiler, self.flags).runs(subject)
+
+    def at(self, flags: Sequence[str]) -> Self:
+        """The same way, with other flags."""
+        way = copy(self)
+        way.flags = tuple(flags)
+        return way
+
+
+def _run_count(subject: Subject) -> int:
+    return _RUNS_IF_SLOW if subject.seconds > _SLOW_SECONDS else RUNS_FOR_EVIDENCE
+
+
+class Alone(Way):
+    """Each program by itself, just as it is."""
+
+    def __init__(self, compiler: Compiler, flags: Sequence[str] = ()) -> None:
+        super().__init__(compiler, flags)
+        self.is_quick = compiler.setup.costs.is_cheap
+
+    def _tries(self, subject: Subject, count: int, patience: int) -> Iterator[Trial]:
+        compiled = None
+        for _ in range(count):
+            if not compiled or self.is_quick:
+                compiled = self.compiler.compile(subject.files, self.flags, patience)
+            outcome = (
+                self.compiler.run(compiled, [subject])
+                if isinstance(compiled, Workspace)
+                else compiled
+            )
+            yield Trial(subject, replace(outcome, alone=True))
+            if outcome.is_hang:
+                return
+
+    def trials(self, subjects: Iterable[Subject]) -> Iterator[Trial]:
+        return (trial for each in subjects for trial in self._tries(each, 1, patience=1))
+
+    def runs(self, subject: Subject) -> Iterator[Trial]:
+        return self._tries(subject, _run_count(subject), _PATIENCE_FOR_EVIDENCE)
+
+
+class Packed(Way):
+    """Many programs to a compile. `in_functions` lets the rest of a pack outlive a crash."""
+
     def __init__(
-        self,
-        lab: Lab,
-        subjects: Sequence[Subject],
-        flags: Sequence[str],
-        settle: Settle | None,
-        risks: Sequence[float],
-        trusts: str | None,
+        self, compiler: Compiler, flags: Sequence[str] = (), *, in_functions: bool = False
     ) -> None:
-        self._lab = lab
-        self._subjects = subjects
-        self._flags = flags
-        self._settle = settle
-        self.outcomes: list[Outcome | None] = [None] * len(subjects)
-        self._risks = risks
-        self._trusts = trusts
-        self.waiting = set(range(len(subjects)))
-        self._max_lines = lab.setup.costs.max_lines
-        self._members = self._packable() if lab.setup.pack_size > 1 and subjects[1:] else {}
-        self._spoilt: list[int] = []
-        """Programs among which one spoils its pack, when halving is in progress."""
-        self._hinted: dict[str, int] = {}
-        """For each diagnostic, the program that was last set aside on its word."""
-        self._false_hints: set[str] = set()
+        super().__init__(compiler, flags)
+        self._in_functions = in_functions
 
-    def _packable(self) -> dict[int, tuple[Member, str]]:
-        selectable = self._lab.setup.costs.selectable
-        members = [Member(subject, selectable=selectable) for subject in self._subjects]
-        contested = contested_names(members)
-        packable = {}
-        for number, member in enumerate(members):
-            source = member.renamed(number, contested)
-            if member.may_notice_renaming and not member.needs_own_file:
-                twin = self._lab.oracle.observe_if_valid(source)
-                if not twin or twin.expected != member.subject.expected:
-                    continue
-            if not member.needs_own_file:
-                packable[number] = member, source
-        return packable
+    def trials(self, subjects: Iterable[Subject]) -> Iterator[Trial]:
+        remaining, alone = iter(subjects), Alone(self.compiler, self.flags).trial
+        while batch := [*islice(remaining, self.compiler.setup.pack or _CANDIDATES_TO_A_PACK)]:
+            packing = Packing(self.compiler, self.flags, batch, alone, self._in_functions)
+            yield from packing.trials(may_stop_early=True)
 
-    def _record(self, number: int, outcome: Outcome) -> None:
-        self.outcomes[number] = outcome
-        self.waiting.discard(number)
-        if outcome.is_tolerated:
-            self._lab.tally[f"tolerated.{outcome.ending}"] += 1
-        if self._settle:
-            self.waiting.difference_update(self._settle(number, outcome))
 
-    def _next_group(self) -> list[int]:
-        group: list[int] = []
-        room = self._max_lines
-        # Triage's candidates are short, so only a size that the user chose bounds their number.
-        for number in sorted(self.waiting & self._members.keys())[: self._lab.setup.pack]:
-            room -= len(self._subjects[number].program.lines) + 2
-            if group and room < 0:
-                break
-            group.append(number)
-        self._lab.tally["unpackable"] += not group and bool(self._members)
-        return group or [min(self.waiting)]
+class Warm(Way):
+    """Each program as a module, in a fork of a warm compiler.
 
-    def step(self) -> None:
-        spoilt = [number for number in self._spoilt if number in self.waiting]
-        self._spoilt = []
-        self._lab.tally["halvings"] += bool(spoilt)
-        if len(spoilt) == 1:
-            if self._try_alone(spoilt[0]).ending == "success":
-                self._lab.tally.update(["tolerated.capacity", "overflows"])
-        elif spoilt:
-            spoilt.sort(key=lambda number: -self._risks[number])
-            sums = [*accumulate(self._risks[number] for number in spoilt)]
-            half = max(1, bisect(sums, sums[-1] / 2))
-            if self._try(spoilt[:half]):
-                self._spoilt = spoilt[half:]
-        else:
-            self._try(self._next_group())
+    Unusual names may be what trips the compiler, so they are changed only with `renames_all`.
+    """
 
-    def _try_alone(self, number: int) -> Outcome:
-        outcome = self._lab.alone(self._subjects[number], self._flags)
-        self._record(number, outcome)
-        return outcome
+    def __init__(
+        self, compiler: Compiler, flags: Sequence[str] = (), *, renames_all: bool = False
+    ) -> None:
+        super().__init__(compiler, flags)
+        self._renames_all = renames_all
 
-    def _try(self, group: list[int]) -> bool:
-        """Whether the group compiled and started."""
-        if len(group) == 1:
-            return self._try_alone(group[0]).ending not in ("reject", "compiler-crash")
-        tally = self._lab.tally
-        pack = assemble({number: self._members[number] for number in group})
-        before = tally["compiler_ms"]
-        failure = self._lab.compile(pack.source, self._flags)
-        if failure:
-            self._isolate(group, pack, failure)
-            return False
-        tally.update(
-            packs=1, packed_lines=len(pack.origins), packed_ms=tally["compiler_ms"] - before
-        )
-        if not self._run(pack):
-            self._spoilt = group
-        return not self._spoilt
+    @property
+    def is_quick(self) -> bool:  # type: ignore[override]
+        return not self.compiler.warm.why_not or self.compiler.setup.costs.is_cheap
 
-    def _isolate(self, group: list[int], pack: Pack, failure: Outcome) -> None:
-        if failure.is_tolerated:
-            self._max_lines = len(pack.origins) // 2
-            self._lab.tally[f"tolerated.{failure.ending}"] += 1
-            self._lab.tally["overflows"] += failure.ending == "capacity"
+    def _compile(self, subject: Subject) -> Workspace | Outcome | None:
+        compiler = self.compiler
+        compiler.require_time()
+        if compiler.warm.why_not:
+            return None
+        files = as_module(compiler.oracle, subject, renames_all=self._renames_all)
+        limit = compiler.setup.costs.warm_limit(files.line_count)
+        return compiler.warm.compile(files, self.flags, limit)
+
+    def _run(self, subject: Subject, compiled: Workspace | Outcome) -> Trial:
+        if isinstance(compiled, Workspace):
+            compiled = self.compiler.run(compiled, [subject], least_cpu=_LEAST_CPU_WARM)
+        return Trial(subject, replace(without_suffix(compiled, SUFFIX_IN_MODULE), warm=True))
+
+    def trials(self, subjects: Iterable[Subject]) -> Iterator[Trial]:
+        remaining = iter(subjects)
+        for subject in remaining:
+            if not (compiled := self._compile(subject)):
+                way = (Alone if self.is_quick else cold)(self.compiler, self.flags)
+                yield from way.trials(chain([subject], remaining))
+                return
+            yield self._run(subject, compiled)
+
+    def runs(self, subject: Subject) -> Iterator[Trial]:
+        if not (compiled := self._compile(subject)):
+            yield from super().runs(subject)
             return
-        self._lab.tally["spoilers"] += 1
-        origin = pack.origin(failure.line)
-        if origin and self._is_credible(generalise(failure.message)):
-            self._hinted[generalise(failure.message)] = origin[0]
-            self._record(origin[0], replace(failure, line=origin[1]))
-        else:
-            self._spoilt = group
+        for _ in range(_run_count(subject)):
+            yield (trial := self._run(subject, compiled))
+            if trial.outcome.is_hang:
+                return
 
-    def _is_credible(self, diagnostic: str) -> bool:
-        """A hint is borne out if its diagnostic then goes away. If not, the suspect is tried."""
-        is_trusted = diagnostic == self._trusts or diagnostic in self._lab.trusted_hints
-        if diagnostic in self._hinted and not is_trusted:
-            suspect = self._hinted.pop(diagnostic)
-            self.outcomes[suspect] = None
-            is_guilty = self._try_alone(suspect).ending == "reject"
-            (self._lab.trusted_hints if is_guilty else self._false_hints).add(diagnostic)
-        return diagnostic not in self._false_hints
 
-    def _run(self, pack: Pack) -> bool:
-        """False if the pack fails before any member starts."""
-        for number in pack.selected:
-            if number in self.waiting and not self._run_members([number], [str(number)]):
-                return False
-        if self.waiting.isdisjoint(pack.in_sequence):
-            return True
-        return self._run_members(pack.in_sequence, [IN_SEQUENCE] if pack.selected else [])
+class _Wrapper(Way):
+    def __init__(self, inner: Way) -> None:
+        super().__init__(inner.compiler, inner.flags)
+        self.inner = inner
+        self.is_quick = inner.is_quick
+        self.is_persistent = self.is_persistent or inner.is_persistent
 
-    def _run_members(self, numbers: Sequence[int], arguments: list[str]) -> bool:
-        outcome = self._lab.run([self._subjects[number] for number in numbers], arguments)
-        outputs = split_output(outcome.stdout, numbers)
-        for number, stdout in zip(numbers, outputs, strict=False):
-            was_last = number == numbers[len(outputs) - 1]
-            if number in self.waiting:
-                self._record(
-                    number, replace(outcome if was_last else Outcome("success"), stdout=stdout)
-                )
-        return bool(outputs)
+    def runs(self, subject: Subject) -> Iterator[Trial]:
+        return self.inner.runs(subject)
+
+    def at(self, flags: Sequence[str]) -> Self:
+        way = super().at(flags)
+        way.inner = self.inner.at(flags)
+        return way
+
+
+class Persistent(_Wrapper):
+    """For a target that is wrong only sometimes: a program passes only if it does so many times."""
+
+    is_persistent = True
+
+    def trials(self, subjects: Iterable[Subject]) -> Iterator[Trial]:
+        for subject in subjects:
+            for trial in chain(self.runs(subject), self.runs(subject)):
+                if trial.divergence:
+                    break
+            yield trial
+
+
+class AgainstBaseline(_Wrapper):
+    """A divergence that the baseline shares is no evidence either way."""
+
+    def __init__(self, inner: Way, baseline: Compiler) -> None:
+        super().__init__(inner)
+        self._baseline = baseline
+
+    def trials(self, subjects: Iterable[Subject]) -> Iterator[Trial]:
+        control = (quickest if self.is_quick else Alone)(self._baseline, self.flags)
+        for trial in self.inner.trials(subjects):
+            is_shared = trial.divergence and control.trial(trial.subject).divergence
+            yield Trial(trial.subject, Outcome("both-wrong")) if is_shared else trial
+
+
+def cold(compiler: Compiler, flags: Sequence[str] = ()) -> Way:
+    return (Packed if compiler.setup.pack_size > 1 else Alone)(compiler, flags)
+
+
+def quickest(compiler: Compiler, flags: Sequence[str] = ()) -> Way:
+    """For short programs, and those that may well be refused."""
+    return (cold if compiler.warm.why_not else Warm)(compiler, flags)
+
+
+def quick_ways(compiler: Compiler, flags: Sequence[str]) -> list[Way]:
+    """Those in which a failure may show at little cost."""
+    ways: list[Way] = []
+    if not compiler.warm.why_not:
+        ways += [Warm(compiler, flags), Warm(compiler, flags, renames_all=True)]
+    if compiler.setup.costs.is_cheap:
+        ways.append(Alone(compiler, flags))
+    return ways
+
+
+def slow_ways(compiler: Compiler, flags: Sequence[str], *, crashes: bool) -> Iterator[Way]:
+    """For a failure that shows alone and in no quick way. The cheapest comes first."""
+    if compiler.setup.pack_size > 1 and not compiler.setup.costs.is_cheap:
+        if crashes and compiler.setup.costs.selectable:
+            yield Packed(compiler, flags, in_functions=True)
+        yield Packed(compiler, flags)
+    yield Alone(compiler, flags)
+
+
+def in_bulk(
+    compiler: Compiler, flags: Sequence[str], risks: Mapping[Subject, float]
+) -> Iterator[Trial]:
+    """For many long programs that mostly compile, each with its chance of being refused."""
+    if compiler.setup.pack_size == 1:
+        return Alone(compiler, flags).trials(risks)
+    single = (Alone if compiler.warm.why_not else Warm)(compiler, flags).trial
+    return Packing(compiler, flags, [*risks], single, risks=risks).trials(may_stop_early=False)

@@ -1,20 +1,23 @@
-"""The causes that are known, and whether a program has one of them."""
+"""The causes that are known, whether a program has one, and how to take it out."""
 
 import ast
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
-from nilpy_fuzz.execution.oracle import Oracle, Subject
-from nilpy_fuzz.execution.outcome import COMPILE_TIME_KINDS, Divergence, Kind
+from nilpy_fuzz.execution.oracle import Invalid, Oracle
+from nilpy_fuzz.execution.outcome import COMPILE_TIME_KINDS, Divergence, Kind, are_alike
 from nilpy_fuzz.explain.trigger import Trigger, parse_trigger
-from nilpy_fuzz.source.edits import is_read, literal_for, substitute
-from nilpy_fuzz.source.program import apply
-from nilpy_fuzz.source.sites.reader import Sites, sites_of
-from nilpy_fuzz.source.slices import cut_out, sweep
+from nilpy_fuzz.source.edits import insert_before, is_read, literal_for, substitute
+from nilpy_fuzz.source.guard import ReachesOutside
+from nilpy_fuzz.source.program import Splice, apply, is_call_of
+from nilpy_fuzz.source.scopes import is_literal
+from nilpy_fuzz.source.sites.reader import Site, Sites, sites_of
+from nilpy_fuzz.source.slices import Slicer, sweep
+from nilpy_fuzz.source.subject import Subject
+from nilpy_fuzz.targets.pxx.catalogue import Entry, Standing
 
-Standing = Literal["known", "intended", "unsupported"]
-STANDINGS: tuple[Standing, ...] = ("known", "intended", "unsupported")
+_MAX_CUTS = 3
+_MAX_REPAIRS = 8
 
 
 @dataclass(frozen=True)
@@ -24,82 +27,106 @@ class Cause:
     kind: Kind
     triggers: tuple[str, ...]
     """Any one of them is enough."""
-    signature: str | None = None
-    """The diagnostic of a refusal; None where any will do."""
-    says: tuple[str, ...] = ()
-    """Words in the target's message that name this cause, whatever the program."""
-    witness: str = ""
-    """For a catalogue entry: it applies only while this program still diverges."""
-    is_untried: bool = False
+    signature: str = ""
+    """The diagnostic of a finding that does not compile."""
+    entry: Entry | None = None
+    """Where it comes from the catalogue, and not from the ledger."""
     is_wide: bool = False
     """Most programs that match it agree, so matching says little."""
     needs_neighbour: bool = False
+    needs_module: bool = False
     test_share: float = 0.0
     """The share of matching programs that a campaign runs rather than dodges."""
 
     def matching(self, sites: Sites) -> Trigger | None:
-        return next(
-            (each for each in map(parse_trigger, self.triggers) if each.matches(sites)), None
-        )
+        triggers = map(parse_trigger, self.triggers)
+        return next((each for each in triggers if each.matches(sites)), None)
+
+    def sites_in(self, subject: Subject) -> list[Site]:
+        """Where the most telling part of its trigger is met."""
+        trigger = self.matching(sites_of(subject))
+        return [*trigger.patterns[0].find(sites_of(subject))] if trigger else []
 
     def could_give(self, divergence: Divergence) -> bool:
-        if self.kind in COMPILE_TIME_KINDS or divergence.kind in COMPILE_TIME_KINDS:
-            return self.kind == divergence.kind and self.signature in (None, divergence.signature)
-        # One bad value is wrong output in one setting, and a crash or a hang in the next.
-        return not self.witness or (self.kind == "hang") == (divergence.kind == "hang")
+        """One bad value is wrong output in one setting, and a crash or a hang in the next."""
+        if self.kind in COMPILE_TIME_KINDS or divergence.is_at_compile_time:
+            return self.kind == divergence.kind and are_alike(self.signature, divergence.signature)
+        return True
+
+
+def cause_of_entry(entry: Entry) -> Cause:
+    return Cause(entry.id, entry.standing, entry.note.kind, entry.triggers, entry=entry)
 
 
 def present(causes: Sequence[Cause], subject: Subject) -> list[Cause]:
-    sites = sites_of(subject)
-    return [cause for cause in causes if cause.matching(sites)]
+    sites = sites_of(subject) if causes else None
+    return [cause for cause in causes if sites and cause.matching(sites)]
 
 
-def explanations(
-    causes: Sequence[Cause], subject: Subject, divergence: Divergence, *, is_minimal: bool
-) -> Iterator[Cause]:
-    """The causes that would account for a divergence, in the order of the verdicts."""
-    sites = sites_of(subject)
-    needed = {site.op for site in sites.all if not site.is_plumbing} - {"def", "call"}
-    for cause in sorted(
-        causes, key=lambda each: (STANDINGS.index(each.standing), each.kind != divergence.kind)
-    ):
-        if any(words in divergence.message for words in cause.says):
-            yield cause
-        elif cause.could_give(divergence) and (trigger := cause.matching(sites)):
-            # A weak match counts only if it leaves no part of a minimal program unexplained.
-            is_weak = cause.is_wide or (cause.kind != divergence.kind and not cause.witness)
-            if not is_weak or (is_minimal and needed <= trigger.ops):
-                yield cause
-
-
-def without(
-    oracle: Oracle, subject: Subject, causes: Sequence[Cause], *, keep_values: bool
-) -> Subject | None:
-    """The program with these causes rewritten away, if anything that prints is left.
-
-    With `keep_values`, an operation gives way to its result rather than being cut out.
-    """
-    for _ in range(3):
-        sites, program = sites_of(subject), subject.program
-        triggers = [trigger for cause in causes if (trigger := cause.matching(sites))]
-        if not triggers:
+def cut_away(oracle: Oracle, subject: Subject, causes: Sequence[Cause]) -> Subject | None:
+    """The program without the statements that have these causes, if what is left still prints."""
+    for _ in range(_MAX_CUTS):
+        nodes = [site.node for cause in causes for site in cause.sites_in(subject)]
+        if not nodes:
             return subject if subject.expected else None
-        nodes = [site.node for trigger in triggers for site in trigger.patterns[0].find(sites)]
-        literals = [literal_for(subject, node) if _is_plain_value(node) else None for node in nodes]
-        if keep_values and all(literals):
-            splices = (
-                substitute(program, *pair) for pair in zip(nodes, map(str, literals), strict=True)
-            )
-            source = apply(subject.source, splices)
-        else:
-            source = cut_out(subject, nodes)
-        keep_values = False
-        rest = oracle.observe_if_valid(sweep(source), subject.cpu_for_edits)
+        rest = oracle.edit(subject, sweep(Slicer(subject).cut_out(nodes)))
         if not rest:
             return None
         subject = rest
     return None
 
 
-def _is_plain_value(node: ast.AST) -> bool:
-    return is_read(node) and getattr(getattr(node, "func", None), "id", "") != "print"
+def _value_splices(subject: Subject, site: Site) -> tuple[list[Splice], list[Splice]]:
+    """Splices that put values in place of a site, and splices that print its operands."""
+    program, node = subject.program, site.node
+    operands = [each for each in site.operands if each and is_read(each) and not is_literal(each)]
+    gives_value = is_read(node) and not is_call_of(node, "print")
+    replaced = [
+        substitute(program, each, literal)
+        for each in ([node] if gives_value else operands)
+        if (literal := literal_for(subject, each))
+    ]
+    shown = (
+        f"print({program.text(each)})"
+        for each in operands
+        if (seen := subject.seen(each)) and seen.literal and "set" not in seen.types | seen.holds
+    )
+    statement = program.statement_of(node)
+    printing = (insert_before(program, statement, line) for line in shown if replaced)
+    return replaced, [*filter(None, printing)]
+
+
+def with_values(oracle: Oracle, subject: Subject, cause: Cause) -> Iterator[Subject]:
+    """The program with the cause's operations replaced by their results.
+
+    Their operands are printed where that can be done, since another bug may be in one of them.
+    """
+    splices = [_value_splices(subject, site) for site in cause.sites_in(subject)]
+    replaced = [splice for own, _ in splices for splice in own]
+    printing = [splice for _, own in splices for splice in own]
+    for edit in dict.fromkeys([(*replaced, *printing), tuple(replaced)]) if replaced else ():
+        rest = oracle.edit(subject, apply(subject.source, edit))
+        if rest and not cause.matching(sites_of(rest)):
+            yield rest
+
+
+def without_statements(
+    oracle: Oracle, subject: Subject, nodes: Sequence[ast.AST]
+) -> Subject | None:
+    """Cuts them out, and then each statement that CPython fails for want of them."""
+    slicer, limits = Slicer(subject), oracle.limits_for_edits(subject)
+    source = slicer.cut_out(nodes)
+    for _ in range(_MAX_REPAIRS):
+        try:
+            return oracle.observe(
+                subject.files.changed({subject.path: source}), subject.path, limits
+            )
+        except ReachesOutside:
+            return None
+        except Invalid as failure:
+            broken = subject.without_notes(source) if failure.line else None
+            statement = broken and broken.program.statement_at(failure.line)
+            if not broken or not statement:
+                return None
+            source = Slicer(broken).cut_out([statement])
+    return None

@@ -28,7 +28,7 @@ _OPEN_FROM_TYPES = 3
 # A single neighbour can pass by luck, so a far-fetched condition needs more than one.
 _LEAST_EVIDENCE = 0.85
 _MAX_SHARE_OF_ORDINARY = 0.08
-_COMMONPLACE = (
+COMMONPLACE = (
     "def",
     "class",
     "call",
@@ -165,7 +165,7 @@ def prominence(pattern: Pattern) -> int:
     ]
     if pattern.ops <= {"print()", "import"}:
         return 0
-    rarity = 0 if pattern.ops <= {*_COMMONPLACE} else 3 + bool(pattern.conditions)
+    rarity = 0 if pattern.ops <= {*COMMONPLACE} else 3 + bool(pattern.conditions)
     return 2 * len(telling) + rarity + _DECISIVE_WEIGHT * bool(oddities(pattern))
 
 

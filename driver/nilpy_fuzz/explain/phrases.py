@@ -5,6 +5,7 @@ import ast
 from nilpy_fuzz.explain.learn import oddities
 from nilpy_fuzz.explain.trigger import Pattern
 from nilpy_fuzz.printable import clip
+from nilpy_fuzz.source.edits import unparse
 from nilpy_fuzz.source.scopes import FRESH, UNTYPED_ROUTES
 from nilpy_fuzz.source.sites.operators import ITERATORS
 from nilpy_fuzz.source.sites.reader import Site
@@ -213,7 +214,7 @@ def phrase(site: Site, pattern: Pattern) -> str:
         elif key == "either.route":
             words.append("with one untyped" * (site.fact(key) in UNTYPED_ROUTES))
         elif key == "spec" and (spec := getattr(site.node, "format_spec", None)):
-            words.append(f"with `:{clip(ast.unparse(spec)[2:-1], 24)}`")
+            words.append(f"with `:{clip((unparse(spec) or '')[2:-1], 24)}`")
         elif key == "target" and site.fact(key) == "name":
             continue
         elif key == "scope":

@@ -10,6 +10,7 @@ from nilpy_fuzz.printable import clip
 _VALUE_LENGTH = 24
 _SHARED_LENGTH = 8
 _MESSAGE_LENGTH = 60
+_LINE_LENGTH = 200
 # Where Linux maps memory on x86-64, as a decimal number.
 _ADDRESSES = range(0x7E << 40, 0x80 << 40)
 
@@ -24,6 +25,16 @@ def _wrong_value(actual: str, expected: str) -> str:
         start = max(0, sum(takewhile(bool, map(eq, actual, expected))) - _SHARED_LENGTH)
         actual, expected = "..." + actual[start:], "..." + expected[start:]
     return f"{clip(actual, _VALUE_LENGTH) or 'nothing'}, not {clip(expected, _VALUE_LENGTH)}"
+
+
+def describe(divergence: Divergence) -> str:
+    """In full, where a title has to clip."""
+    if divergence.kind == "wrong-output":
+        printed, wanted = (
+            clip(each, _LINE_LENGTH) for each in (divergence.actual, divergence.expected)
+        )
+        return f"wrong-output: '{printed}', not '{wanted}'"
+    return ": ".join(filter(None, [divergence.kind, divergence.message]))
 
 
 def symptom(divergence: Divergence, wanted: list[str], got: list[str]) -> str:

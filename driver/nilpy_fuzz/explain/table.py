@@ -1,40 +1,52 @@
-"""The round that explains a minimal program, by trying its neighbours."""
+"""Explains a minimal program by trying its neighbours: the boundary table, and the trigger."""
 
 import ast
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, partial
 from itertools import chain, islice, zip_longest
 
-from nilpy_fuzz.execution.oracle import Oracle, Subject
-from nilpy_fuzz.execution.outcome import COMPILE_TIME_KINDS, Divergence, Outcome, compare
-from nilpy_fuzz.explain.causes import present
+from nilpy_fuzz.execution.oracle import Oracle
+from nilpy_fuzz.execution.outcome import Divergence, Trial
+from nilpy_fuzz.execution.ways import Way
+from nilpy_fuzz.explain.boundary import Result, Row
+from nilpy_fuzz.explain.causes import Cause, present
 from nilpy_fuzz.explain.learn import Witness, learn
-from nilpy_fuzz.explain.recognise import Judge
+from nilpy_fuzz.explain.trigger import Trigger
 from nilpy_fuzz.explain.variations import VARIATIONS
-from nilpy_fuzz.explain.variations.settings import AT_MODULE_LEVEL
 from nilpy_fuzz.explain.variations.variation import Variation
-from nilpy_fuzz.ledger.case import Case, Explanation, Result, Row
-from nilpy_fuzz.shrink.unusual_forms import awkward_forms
+from nilpy_fuzz.shrink.slipping import writes_something_new
 from nilpy_fuzz.source.edits import main_function
-from nilpy_fuzz.source.program import Edit, apply
+from nilpy_fuzz.source.program import Edit, apply, parse_if_valid
 from nilpy_fuzz.source.sites.operators import ARITHMETIC
 from nilpy_fuzz.source.sites.reader import Site, Sites, sites_of
 from nilpy_fuzz.source.slices import sweep, sweeps
+from nilpy_fuzz.source.subject import Subject
 from nilpy_smith import Recipe, generate
 
 _BITWISE = frozenset("&|^")
 _SET_READERS = frozenset({"sorted()", "len()", "sum()", "list()", "tuple()", "min()", "max()"})
 _MAX_NEIGHBOURS = 70
 _MAX_LINES = 2000
+_MAX_HANGS = 5
+_MAX_COMPILES = 12
+"""For a way that is not quick."""
 _ORDINARY_PROGRAMS = 100
+
+
+@dataclass(frozen=True)
+class Explanation:
+    trigger: Trigger
+    boundary: tuple[Row, ...]
+    other_failures: tuple[Trial, ...]
+    """Neighbours that went wrong in a way that the trigger does not account for."""
 
 
 @cache
 def _ordinary(oracle: Oracle) -> list[Sites]:
     sources = (generate(Recipe(seed)).source(trace=True) for seed in range(_ORDINARY_PROGRAMS))
-    return [sites_of(subject) for subject in map(oracle.observe_if_valid, sources) if subject]
+    return [sites_of(subject) for subject in map(oracle.try_observe, sources) if subject]
 
 
 @dataclass(frozen=True)
@@ -81,51 +93,63 @@ class _Neighbour:
         return now[0] if len(now) >= len(alike(base)) else None
 
 
+def _neighbours(oracle: Oracle, base: Subject, causes: Sequence[Cause]) -> Iterator[_Neighbour]:
+    seen = {base.source}
+    known = present(causes, base)
+    # Sweeping a neighbour clears away the route that it replaced, but must take nothing else.
+    can_sweep = sweep(base.source) == base.source
+    # In turns, so that every sort of change is tried even if not all of each can be.
+    for variation in filter(None, chain(*zip_longest(*(vary(base) for vary in VARIATIONS)))):
+        source = apply(base.source, variation.edit)
+        edits = [variation.edit]
+        for swept, edit in sweeps(source) if can_sweep else ():
+            source = swept
+            edits.append(edit)
+        program = None if source in seen else parse_if_valid(source)
+        seen.add(source)
+        if not program or writes_something_new(base.program, program):
+            continue
+        subject = oracle.edit(base, source)
+        if not subject or subject.prints_address:
+            continue
+        # A neighbour with another cause would fail for that reason, and widen this trigger.
+        if all(each in known or each.is_wide for each in present(causes, subject)):
+            yield _Neighbour(variation, tuple(edits), subject)
+
+
+def _try_neighbours(way: Way, neighbours: Sequence[_Neighbour]) -> Iterator[Trial]:
+    """As many as can be afforded."""
+    tally, hangs = way.compiler.tally, 0
+    last_compile = tally["compiles"] + _MAX_COMPILES
+    for trial in way.trials(each.subject for each in neighbours):
+        yield trial
+        hangs += trial.outcome.is_hang
+        if hangs >= _MAX_HANGS or (not way.is_quick and tally["compiles"] >= last_compile):
+            return
+
+
 @dataclass(frozen=True, eq=False)
-class _Trial:
+class _Tried:
     neighbour: _Neighbour
-    divergence: Divergence | None
+    trial: Trial
     counterparts: list[tuple[Witness, Site | None]]
 
+    @property
+    def divergence(self) -> Divergence | None:
+        return self.trial.divergence
 
-class ExplainRound:
-    def __init__(self, judge: Judge, case: Case, current: Subject) -> None:
-        self._judge = judge
-        self.case = case
-        self.current = current
-        limit = min(_MAX_NEIGHBOURS, _MAX_LINES // len(current.program.lines) + 5)
-        self._neighbours = list(islice(self._valid_neighbours(), limit))
-        self.subjects = [each.subject for each in self._neighbours]
-        self.stops_at_first = False
 
-    def _valid_neighbours(self) -> Iterator[_Neighbour]:
-        current = self.current
-        seen = {current.source}
-        known, awkward = present(self._judge.causes, current), awkward_forms(current.program)
-        # Sweeping a neighbour clears away the route that it replaced, but must take nothing else.
-        can_sweep = sweep(current.source) == current.source
-        # In turns, so that every sort of change is tried even if not all of each can be.
-        for variation in filter(None, chain(*zip_longest(*(vary(current) for vary in VARIATIONS)))):
-            source = apply(current.source, variation.edit)
-            edits = [variation.edit]
-            for swept, edit in sweeps(source) if can_sweep else ():
-                source = swept
-                edits.append(edit)
-            if source in seen:
-                continue
-            seen.add(source)
-            subject = self._judge.oracle.observe_if_valid(source, current.cpu_for_edits)
-            if not subject or subject.prints_address or awkward_forms(subject.program) - awkward:
-                continue
-            # A neighbour with another cause would fail for that reason, and widen this trigger.
-            if all(each in known or each.is_wide for each in present(self._judge.causes, subject)):
-                yield _Neighbour(variation, tuple(edits), subject)
+class _Table:
+    def __init__(self, minimal: Trial) -> None:
+        assert minimal.divergence
+        self._base = minimal.subject
+        self._divergence = minimal.divergence
 
     def _witnesses(self) -> list[Witness]:
-        program = self.current.program
+        program = self._base.program
         main = main_function(program)
         scaffolding = {main, *ast.walk(program.tree.body[-1])} if main else set()
-        sites = sites_of(self.current).all
+        sites = sites_of(self._base).all
         # A set has no order to print, so a builtin that reads one may be there only to show it.
         on_sets = [
             each for each in sites if each.facts.get("a") == ("set",) and not each.is_plumbing
@@ -138,19 +162,17 @@ class ExplainRound:
             if site.node not in scaffolding or site.op == "name"
         ]
 
-    def _wrong_output(self, case: Case) -> str | None:
-        lines = self.current.expected.split("\n")
-        lines[case.divergence.output_line : case.divergence.output_line + 1] = [
-            case.divergence.actual
-        ]
-        return "\n".join(lines) if case.divergence.kind == "wrong-output" else None
+    def _wrong_output(self) -> str | None:
+        lines, at = self._base.expected.split("\n"), self._divergence.output_line
+        lines[at : at + 1] = [self._divergence.actual]
+        return "\n".join(lines) if self._divergence.kind == "wrong-output" else None
 
-    def _fails_alike(self, trial: _Trial) -> bool:
+    def _fails_alike(self, trial: _Tried) -> bool:
         """A neighbour that has lost part of the program must also go wrong in the same way."""
-        ours, theirs = self.case.divergence, trial.divergence
+        ours, theirs = self._divergence, trial.divergence
         if not theirs:
             return False
-        both_ran = {ours.kind, theirs.kind}.isdisjoint(COMPILE_TIME_KINDS)
+        both_ran = not (ours.is_at_compile_time or theirs.is_at_compile_time)
         if both_ran and trial.neighbour.variation.any_symptom:
             return True
         if not theirs.resembles(ours):
@@ -158,13 +180,13 @@ class ExplainRound:
         is_whole = all(site or not each.is_essential for each, site in trial.counterparts)
         return is_whole or _shape(theirs.actual) == _shape(ours.actual)
 
-    def _result(self, trial: _Trial, failures: Sequence[_Trial]) -> Result:
+    def _result(self, trial: _Tried, failures: Sequence[_Tried]) -> Result:
         if not trial.divergence:
             return "passes"
-        is_alike = trial in failures and trial.divergence.resembles(self.case.divergence)
+        is_alike = trial in failures and trial.divergence.resembles(self._divergence)
         return "fails" if is_alike else "fails differently"
 
-    def _take_failure(self, trial: _Trial, witnesses: list[Witness]) -> list[Witness]:
+    def _take_failure(self, trial: _Tried, witnesses: list[Witness]) -> list[Witness]:
         """Returns the witnesses left: what a failing neighbour does without is no cause."""
         for witness, site in trial.counterparts:
             if site and not (trial.neighbour.variation.changes_use and site.op == "print()"):
@@ -172,55 +194,62 @@ class ExplainRound:
         kept = [each for each, site in trial.counterparts if site]
         return [each for each in witnesses if each in kept] or witnesses
 
-    def _is_true_pass(self, trial: _Trial) -> bool:
+    def _is_true_pass(self, trial: _Tried) -> bool:
         if trial.neighbour.variation.swaps_operator:
             return False  # The trigger names its operators; this says nothing of the rest.
         if trial.divergence:
-            was_refused = self.case.divergence.kind in COMPILE_TIME_KINDS
-            return was_refused and trial.divergence.kind not in COMPILE_TIME_KINDS
+            return self._divergence.is_at_compile_time and not trial.divergence.is_at_compile_time
         # Else the wrong answer merely happens to be the right one here.
-        return trial.neighbour.subject.expected != self._wrong_output(self.case)
+        return trial.neighbour.subject.expected != self._wrong_output()
 
-    def conclude(self, outcomes: Sequence[Outcome | None]) -> tuple[Case, list[Case]]:
-        case, current, oracle = self.case, self.current, self._judge.oracle
-        is_packed = not case.alone_only and case.divergence.kind in ("wrong-output", "crash")
-        # The compiles can run out on a neighbour's refusals, and a thin table gives a poor trigger.
-        if is_packed and 2 * outcomes.count(None) > len(outcomes) and not case.was_crowded_out:
-            return replace(case, was_crowded_out=True), []
+    def conclude(
+        self, oracle: Oracle, tried: Sequence[tuple[_Neighbour, Trial]], agreeing: Sequence[Subject]
+    ) -> Explanation:
         witnesses = self._witnesses()
         trials = [
-            _Trial(
+            _Tried(
                 neighbour,
-                compare(neighbour.subject.expected, outcome),
-                [(each, neighbour.counterpart(each.site, current)) for each in witnesses],
+                trial,
+                [(each, neighbour.counterpart(each.site, self._base)) for each in witnesses],
             )
-            for neighbour, outcome in zip(self._neighbours, outcomes, strict=True)
-            if outcome and not outcome.is_tolerated
+            for neighbour, trial in tried
+            if not trial.outcome.is_tolerated
         ]
         failures = [*filter(self._fails_alike, trials)]
         swaps = [each for each in failures if _swaps_apart(each)]
-        passing = [sites_of(each) for each in map(oracle.observe_if_valid, case.passing) if each]
+        passing = [sites_of(each) for each in agreeing if each.path == self._base.path]
         rows = []
         for trial in trials:
             subject, change = trial.neighbour.subject, trial.neighbour.variation.change
-            line = _changed_line(current, subject)
-            rows.append(Row(change, line, self._result(trial, failures)))
+            rows.append(
+                Row(change, _changed_line(self._base, subject), self._result(trial, failures))
+            )
             if trial in failures:
                 # Just two operators that fail alike may well have a bug each.
                 if swaps != [trial] and trial.neighbour.variation.widens:
                     witnesses = self._take_failure(trial, witnesses)
-                if change == AT_MODULE_LEVEL:
-                    case = replace(case, source=subject.source, trail=(*case.trail, case.source))
             elif self._is_true_pass(trial):
                 passing.append(sites_of(subject))
                 for witness, site in trial.counterparts:
                     witness.passing += [site] if site else []
         trigger = learn(witnesses, passing, partial(_ordinary, oracle))
-        explanation = Explanation(str(trigger), tuple(rows))
-        return replace(case, stage="confirm", explanation=explanation, tried=(), passing=()), []
+        others = (each.trial for each in trials if each.divergence and each not in failures)
+        unexplained = (each for each in others if not trigger.matches(sites_of(each.subject)))
+        return Explanation(trigger, tuple(rows), tuple(unexplained))
 
 
-def _swaps_apart(trial: _Trial) -> bool:
+def explain(
+    way: Way, minimal: Trial, causes: Sequence[Cause] = (), agreeing: Sequence[Subject] = ()
+) -> Explanation:
+    """`agreeing` are smaller programs that the reducer has already seen pass."""
+    oracle, base = way.compiler.oracle, minimal.subject
+    limit = min(_MAX_NEIGHBOURS, _MAX_LINES // len(base.program.lines) + 5)
+    neighbours = list(islice(_neighbours(oracle, base, causes), limit))
+    tried = list(zip(neighbours, _try_neighbours(way, neighbours), strict=False))
+    return _Table(minimal).conclude(oracle, tried, agreeing)
+
+
+def _swaps_apart(trial: _Tried) -> bool:
     """Whether it exchanges two operators that a compiler has separate code for."""
     operators = {*trial.neighbour.variation.swaps_operator}
     swapped = (each.site for each, _ in trial.counterparts if each.site.op in operators)

@@ -8,7 +8,6 @@ from nilpy_fuzz.explain.learn import oddities, prominence
 from nilpy_fuzz.explain.phrases import phrase, taking, unpacks, unpacks_a_function
 from nilpy_fuzz.explain.symptom import symptom
 from nilpy_fuzz.explain.trigger import Pattern, Trigger
-from nilpy_fuzz.ledger.case import digest
 from nilpy_fuzz.source.sites.operators import BINARY, COMPARISONS
 from nilpy_fuzz.source.sites.reader import Site, Sites
 
@@ -76,14 +75,14 @@ def title(
     phrases = _subject(_leading(trigger, sites))
     text = re.sub(r"\ba (?=[aeio]|un)", "an ", ", with ".join(phrases))
     ending = symptom(divergence, expected.splitlines(), actual.splitlines())
-    return f"{text[0].upper()}{text[1:]}{',' * (len(phrases) > 1)} {ending}"
+    return f"{text[0].upper()}{text[1:]}{',' if phrases[1:] else ''} {ending}"
 
 
-def make_id(trigger: Trigger, sites: Sites, divergence: Divergence, repro: str) -> str:
+def make_id(trigger: Trigger, sites: Sites, divergence: Divergence, repro_hash: str) -> str:
     words = []
     for site, pattern in _leading(trigger, sites)[:1]:
         has_type = any(each.key == "a" for each in pattern.conditions)
         symbol = _SYMBOL_NAMES.get(site.op) or _SYMBOL_NAMES.get(site.op.removesuffix("="), site.op)
-        words += [site.fact("a") * has_type, site.fact("name") or symbol]
+        words += [site.fact("a") if has_type else "", site.fact("name") or symbol]
     slug = "-".join(re.findall(r"[a-z0-9]+", " ".join(words).lower()))[:28].strip("-")
-    return "-".join(filter(None, [divergence.kind, slug, digest(repro)[:4]]))
+    return "-".join(filter(None, [divergence.kind, slug, repro_hash[:4]]))

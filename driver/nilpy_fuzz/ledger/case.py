@@ -1,17 +1,9 @@
-"""A case: one divergence on its way through triage. It can be stored between any two steps."""
+"""A case: one divergence that waits for triage."""
 
-import hashlib
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field, replace
 
-from nilpy_fuzz.execution.outcome import Divergence
-
-EVERY_CAUSE = "*"
-Result = Literal["fails", "passes", "fails differently"]
-
-
-def digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:12]
+from nilpy_fuzz.execution.outcome import Divergence, Outcome, Trial
+from nilpy_fuzz.source.files import Files
 
 
 @dataclass(frozen=True)
@@ -19,76 +11,56 @@ class Origin:
     """The evidence as it was first met."""
 
     source: str
-    expected: str
-    actual: str
+    expected: str = ""
+    actual: str = ""
     flags: tuple[str, ...] = ()
     made_by: str = ""
     """The file's name, or how the program came about."""
     generator_version: int | None = None
     seed: int | None = None
     features: tuple[str, ...] = ()
+    modules: dict[str, str] = field(default_factory=dict)
+    failure: Divergence | None = None
 
+    @property
+    def files(self) -> Files:
+        return Files(self.source, self.modules)
 
-@dataclass(frozen=True)
-class Row:
-    """A neighbour of the repro in the boundary table."""
-
-    change: str
-    line: str
-    result: Result
-
-
-@dataclass(frozen=True)
-class Explanation:
-    trigger: str
-    boundary: tuple[Row, ...]
+    def with_files(self, files: Files) -> "Origin":
+        return replace(self, source=files.main, modules=files.modules)
 
 
 @dataclass(frozen=True)
 class Case:
     origin: Origin
-    source: str
+    files: Files
     """The smallest failing program so far."""
-    divergence: Divergence
-    stage: Literal["focus", "shrink", "explain", "confirm", "doubt", "pair"] = "focus"
-    flags: tuple[str, ...] = ()
+    outcome: Outcome
+    """What the target did with it."""
     traits: tuple[str, ...] = ()
-    """What the wrong line depends on; cases with unfamiliar traits go first."""
-    trail: tuple[str, ...] = ()
-    """Larger programs that failed, to fall back on."""
-    guesses: tuple[str, ...] = ()
-    """Merges of the last round's successes, not tried yet; the boldest first."""
-    tried: tuple[str, ...] = ()
-    passing: tuple[str, ...] = ()
-    refused_lines: tuple[str, ...] = ()
-    rounds: int = 0
-    alone_only: bool = False
-    """Packing hides this divergence, so each candidate costs a compile."""
-    failed_alone: bool = False
-    was_crowded_out: bool = False
-    """Its first try at a boundary table got too few compiles, so it goes first in the next pack."""
-    is_thorough: bool = False
-    """Shrink it fully before matching it with the ledger."""
-    ignores: str = ""
-    """A finding that a person has said is not this one's cause, or `EVERY_CAUSE`."""
+    """What the wrong line depends on. Cases with unfamiliar traits go first."""
+    is_slow: bool = False
+    """It shows in no quick way, so each step of its triage costs a whole compile."""
     neighbours: tuple[str, ...] = ()
     """The pack that it diverged in, itself included. Not stored."""
     needs_neighbour: bool = False
-    explanation: Explanation | None = None
 
     @property
     def key(self) -> str:
-        return digest(self.origin.source)
+        return self.origin.files.key
+
+    @property
+    def is_at_compile_time(self) -> bool:
+        return bool(self.origin.failure and self.origin.failure.is_at_compile_time)
 
 
-@dataclass(frozen=True)
-class Closed:
-    """A case that needs no more work."""
-
-    case: Case
-    verdict: Literal[
-        "new", "flaky", "known", "intended", "unsupported", "both_wrong", "tolerated", "invalid"
-    ]
-    cause: str = ""
-    expected: str = ""
-    actual: str = ""
+def case_of(trial: Trial, origin: Origin, traits: tuple[str, ...] = ()) -> Case:
+    """`origin` says where the program came from, and gets its evidence from the trial."""
+    subject, outcome = trial.subject, trial.outcome
+    origin = replace(
+        origin.with_files(subject.files),
+        expected=subject.expected,
+        actual=outcome.stdout,
+        failure=trial.divergence,
+    )
+    return Case(origin, subject.files, outcome, traits)

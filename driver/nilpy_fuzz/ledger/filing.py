@@ -1,105 +1,135 @@
-"""Turns a confirmed case into a finding, and files it unless it repeats another's cause."""
+"""Makes a finding of a confirmed failure, and files it, merged if it repeats another's cause."""
 
 import re
 from collections.abc import Iterable
 from dataclasses import replace
 
 from nilpy_fuzz.execution.compiler import Setup
-from nilpy_fuzz.execution.oracle import Oracle, Subject
+from nilpy_fuzz.execution.launcher import SCRATCH_PREFIX
+from nilpy_fuzz.execution.oracle import Oracle
+from nilpy_fuzz.execution.outcome import Trial
+from nilpy_fuzz.explain.table import Explanation
 from nilpy_fuzz.explain.title import make_id, title
-from nilpy_fuzz.explain.trigger import Trigger, parse_trigger
-from nilpy_fuzz.ledger.case import Case, Closed, Explanation
-from nilpy_fuzz.ledger.finding import DEFAULT_LEVEL, FORMAT, Finding
+from nilpy_fuzz.ledger.case import Case
+from nilpy_fuzz.ledger.finding import FORMAT, Finding, suggest_lane
+from nilpy_fuzz.ledger.history import now
 from nilpy_fuzz.ledger.kinship.rules import accounts_for
-from nilpy_fuzz.ledger.lifecycle import apply_recheck, survivor
-from nilpy_fuzz.ledger.store import Editor, Entry, Record, Status, now
+from nilpy_fuzz.ledger.lifecycle import apply_recheck, head_of
+from nilpy_fuzz.ledger.store import Editor, Entry, Record
 from nilpy_fuzz.source.sites.reader import sites_of
+from nilpy_fuzz.source.subject import Subject
 
 _MAX_STORED_OUTPUT = 20_000
-_SCRATCH_PATH = re.compile(r"/[^\0\n]{0,300}?nilpy-fuzz-scratch-\w+")
+_SCRATCH_PATH = re.compile(rf"/[^\0\n]{{0,300}}?{SCRATCH_PREFIX}\w+")
 
 
-def _storable(output: str) -> str:
-    """A program that prints its own memory shows where it ran, and a ledger is shared."""
-    return _SCRATCH_PATH.sub("SCRATCH", output)[:_MAX_STORED_OUTPUT]
+def _without_scratch(text: str) -> str:
+    """A program that prints its own path or memory shows where it ran, and a ledger is shared."""
+    return _SCRATCH_PATH.sub("SCRATCH", text) if SCRATCH_PREFIX in text else text
 
 
-def make_finding(closed: Closed, repro: Subject, setup: Setup) -> Finding:
-    case = closed.case
-    explanation = case.explanation or Explanation("", ())
-    trigger = parse_trigger(explanation.trigger) if explanation.trigger else Trigger(())
-    name = make_id(trigger, sites_of(repro), case.divergence, case.source)
+def make_finding(
+    case: Case,
+    explained: Subject,
+    evidence: Trial,
+    explanation: Explanation,
+    flags: tuple[str, ...],
+    levels: dict[str, bool],
+    setup: Setup,
+) -> Finding:
+    """`explained` is the file that the trigger speaks of: the repro, or its one module."""
+    repro, divergence, origin = evidence.subject, evidence.divergence, case.origin
+    assert divergence
+    trigger, sites = explanation.trigger, sites_of(explained)
+    actual = _without_scratch(evidence.outcome.stdout)[:_MAX_STORED_OUTPUT]
+    failure = origin.failure and replace(
+        origin.failure,
+        expected=_without_scratch(origin.failure.expected)[:_MAX_STORED_OUTPUT],
+        actual=_without_scratch(origin.failure.actual)[:_MAX_STORED_OUTPUT],
+    )
+    shown = replace(divergence, actual=_without_scratch(divergence.actual))
     return Finding(
         format=FORMAT,
-        id=name,
+        id=make_id(trigger, sites, divergence, repro.files.key),
         target=setup.name,
-        kind=case.divergence.kind,
-        title=title(trigger, sites_of(repro), case.divergence, closed.expected, closed.actual),
-        message=case.divergence.message,
-        repro=case.source,
-        expected=closed.expected,
-        actual=_storable(closed.actual),
-        flags=case.flags,
-        trigger=explanation.trigger,
+        kind=divergence.kind,
+        title=title(trigger, sites, shown, repro.expected, actual),
+        message=divergence.message,
+        repro=repro.files.main,
+        modules=repro.files.modules,
+        expected=_without_scratch(repro.expected),
+        actual=actual,
+        flags=flags,
+        trigger=str(trigger),
         boundary=explanation.boundary,
-        original=replace(case.origin, actual=_storable(case.origin.actual)),
+        original=replace(
+            origin,
+            expected=_without_scratch(origin.expected),
+            actual=_without_scratch(origin.actual)[:_MAX_STORED_OUTPUT],
+            failure=failure,
+        ),
         build=setup.build,
         oracle=setup.oracle,
         replay=f"nilpy-fuzz replay --target {setup.name} finding.json",
         needs_neighbour=case.needs_neighbour,
-        levels={(case.flags or (DEFAULT_LEVEL,))[0]: True},
+        levels=levels,
+        lane=suggest_lane(levels) if len(levels) > len(setup.target.levels) > 0 else "",
     )
 
 
-def _kin(finding: Finding, case: Case, records: dict[str, Record], oracle: Oracle) -> list[str]:
+def twin_of(finding: Finding, records: dict[str, Record]) -> str | None:
+    """The finding that has this very repro."""
+    ours = finding.files, finding.flags
+    twins = (
+        name for name, each in records.items() if (each.finding.files, each.finding.flags) == ours
+    )
+    return next(twins, None)
+
+
+def kin_of(
+    finding: Finding, records: dict[str, Record], oracle: Oracle, ignores: str = ""
+) -> list[str]:
     """The findings that have the same cause, the oldest first.
 
     Two that only explain it need not be one: a repro can need two bugs.
     """
-    unfixed = {name: each.finding for name, each in records.items() if each.entry.status != "fixed"}
+    live = {
+        name: each.finding
+        for name, each in records.items()
+        if each.entry.status not in ("fixed", "intended")
+    }
 
     def heads(names: Iterable[str]) -> list[str]:
-        found = {survivor(records, name) for name in names} - {case.ignores}
+        found = {head_of(records, name) for name in names} - {ignores}
         return sorted(found, key=lambda name: (records[name].entry.first_seen, name))
 
-    explained = heads(name for name, each in unfixed.items() if accounts_for(finding, each, oracle))
-    explaining = heads(
-        name for name, each in unfixed.items() if accounts_for(each, finding, oracle)
-    )
+    explained = heads(name for name, each in live.items() if accounts_for(finding, each, oracle))
+    explaining = heads(name for name, each in live.items() if accounts_for(each, finding, oracle))
     return [name for name in explained if name in explaining] or explaining[:1] or explained
 
 
-def file(editor: Editor, closed: Closed, setup: Setup, oracle: Oracle) -> tuple[Record, bool]:
-    """Returns the finding that stands for the case, and whether it is new."""
+def _is_untouched(entry: Entry) -> bool:
+    return entry.status == "open" and not (entry.ticket or entry.note or entry.kept_apart)
+
+
+def file(
+    editor: Editor, finding: Finding, entry: Entry, oracle: Oracle, ignores: str = ""
+) -> tuple[Record, bool]:
+    """Returns the finding that stands for it, and whether that is new."""
     records = editor.records
-    finding = make_finding(closed, oracle.observe(closed.case.source), setup)
     # Another worker or another run may have filed it while this case was in progress.
-    for name, record in records.items():
-        if (record.finding.repro, record.finding.flags) == (finding.repro, finding.flags):
-            editor.update(name, hits=record.entry.hits + 1)
-            has_returned = apply_recheck(editor, name, "fails", setup.build) == "reopened"
-            return records[survivor(records, name)], has_returned
-    head, *others = _kin(finding, closed.case, records, oracle) or [""]
+    if twin := twin_of(finding, records):
+        editor.update(twin, hits=records[twin].entry.hits + 1)
+        has_returned = apply_recheck(editor, twin, "fails", finding.build) == "reopened"
+        return records[head_of(records, twin)], has_returned
+    head, *others = kin_of(finding, records, oracle, ignores) or [""]
     while finding.id in records:
         finding = replace(finding, id=finding.id + "x")
-    status: Status = "flaky" if closed.verdict == "flaky" else "open"
-    entry = Entry(
-        status,
-        first_seen=now(),
-        last_seen=now(),
-        failed_on=setup.build,
-        checked_on=setup.build,
-        merged_into=head,
-    )
+    seen = {"first_seen": now(), "last_seen": now(), "failed_on": finding.build}
     # A merged finding is kept: its trigger widens the other's, and a person can split them.
     editor.add(finding, entry)
+    editor.set_status(finding.id, entry.status, checked_on=finding.build, merged_into=head, **seen)
     for other in others:
-        theirs = records[other].entry
-        if (theirs.status, theirs.ticket, theirs.note, theirs.kept_apart) == (
-            "open",
-            "",
-            "",
-            False,
-        ):
+        if _is_untouched(records[other].entry):
             editor.update(other, merged_into=head)
     return records[head or finding.id], not head

@@ -1,21 +1,22 @@
 """A finding: the evidence for one cause, whole, as it stands in finding.json."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from nilpy_fuzz import records
 from nilpy_fuzz.errors import CannotWork
 from nilpy_fuzz.execution.outcome import Divergence, Kind
+from nilpy_fuzz.explain.boundary import Row
 from nilpy_fuzz.explain.trigger import parse_trigger
-from nilpy_fuzz.ledger.case import Origin, Row
-from nilpy_fuzz.storage import read_json
+from nilpy_fuzz.ledger.case import Origin
+from nilpy_fuzz.source.files import MODULE_PATH, Files, encode
+from nilpy_fuzz.storage import load, read_json, write_bytes, write_json_by_key
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 is format 2 without the keys that have a default."""
 DEFAULT_LEVEL = "default"
 _ID = re.compile(r"[a-z0-9][a-z0-9-]{0,99}")
-_LEVEL = re.compile(r"-O\w{0,4}")
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,11 @@ class Finding:
     levels: dict[str, bool] = field(default_factory=dict)
     """Whether the repro fails at each optimisation level that has been tried."""
     lane: Literal["", "N", "A"] = ""
+    modules: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def files(self) -> Files:
+        return Files(self.repro, self.modules)
 
     @property
     def divergence(self) -> Divergence:
@@ -58,19 +64,28 @@ def require_format(number: object, where: str) -> None:
 def read_finding(path: Path) -> Finding:
     data = read_json(path)
     require_format(data.get("format") if isinstance(data, dict) else None, str(path))
-    finding = records.load(Finding, data, str(path))
-    # The file may have come by mail: these parts reach file names and command lines.
+    finding = load(Finding, data, str(path))
+    # The file may have come by mail: these parts reach file names.
     if not _ID.fullmatch(finding.id):
         raise CannotWork(f"{path}: {finding.id!r} is not an id")
-    for flag in (*finding.flags, *finding.original.flags):
-        if not _LEVEL.fullmatch(flag):
-            raise CannotWork(f"{path}: the flag {flag!r} is not an optimisation level")
+    for module in (*finding.modules, *finding.original.modules):
+        if not MODULE_PATH.fullmatch(module):
+            raise CannotWork(f"{path}: {module!r} is not the path of a module")
     try:
         if finding.trigger:
             parse_trigger(finding.trigger)
     except ValueError as error:
         raise CannotWork(f"{path}: {error}") from error
     return finding
+
+
+def write_finding(finding: Finding, folder: Path) -> None:
+    for path, text in {**finding.modules, "repro.npy": finding.repro}.items():
+        write_bytes(folder / path, encode(text))
+    table = asdict(finding)
+    # The last line has no comma, so it must be the same on both sides of a merge.
+    table["replay"] = table.pop("replay")
+    write_json_by_key(folder / "finding.json", table)
 
 
 def suggest_lane(levels: dict[str, bool]) -> Literal["N", "A"]:

@@ -4,15 +4,12 @@ import contextlib
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from nilpy_fuzz import records
 from nilpy_fuzz.errors import CannotWork
-from nilpy_fuzz.ledger.case import Case, Origin, digest
-from nilpy_fuzz.storage import read_json, write_json
-
-MAX_CASES = 400
+from nilpy_fuzz.ledger.case import Case, Origin
+from nilpy_fuzz.storage import load, read_json, write_json, write_text
 
 
-class Backlog:
+class StoredQueue:
     """A file a case, so that two runs on one ledger never overwrite each other's."""
 
     def __init__(self, ledger_folder: Path, build: str) -> None:
@@ -23,11 +20,19 @@ class Backlog:
         return self._folder / f"{key}.json"
 
     def save(self, case: Case) -> None:
-        stored = asdict(replace(case, neighbours=(), tried=()))
+        stored = asdict(replace(case, neighbours=()))
         write_json(self._path(case.key), {"build": self._build, "case": stored}, durable=False)
 
     def remove(self, key: str) -> None:
         self._path(key).unlink(missing_ok=True)
+
+    def set_aside(self, files: dict[str, str], key: str, traceback: str) -> Path:
+        """Keeps what broke our own code where no later run takes it up. Returns the folder."""
+        folder = self._folder / "set-aside" / key
+        for name, text in {**files, "traceback.txt": traceback}.items():
+            write_text(folder / name, text, durable=False)
+        self.remove(key)
+        return folder
 
     def load(self) -> tuple[list[Case], list[Origin]]:
         """The cases of this build, and the programs of others, which must be tried afresh."""
@@ -35,13 +40,12 @@ class Backlog:
         for path in sorted(self._folder.glob("*.json")):
             try:
                 data = read_json(path)
-                case = records.load(Case, data["case"], str(path))
+                origin = load(Origin, data["case"]["origin"], str(path))
+                if data["build"] == self._build and origin.failure:
+                    cases.append(load(Case, data["case"], str(path)))
+                else:
+                    stale.append(origin)
             except (CannotWork, KeyError, TypeError):
                 with contextlib.suppress(FileNotFoundError):  # Another run has just finished it.
                     path.replace(path.with_suffix(".unreadable"))
-                continue
-            if data.get("build") == self._build and path.stem == digest(case.origin.source):
-                cases.append(case)
-            else:
-                stale.append(case.origin)
         return cases, stale

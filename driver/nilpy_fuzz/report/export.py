@@ -2,13 +2,17 @@
 
 import json
 import re
+import shlex
 from pathlib import Path
 
 from nilpy_fuzz.errors import CannotWork
+from nilpy_fuzz.execution.outcome import Outcome, compare
+from nilpy_fuzz.explain.symptom import describe
 from nilpy_fuzz.ledger.finding import Finding
 from nilpy_fuzz.ledger.store import Record
 from nilpy_fuzz.printable import printable
-from nilpy_fuzz.storage import write_text
+from nilpy_fuzz.source.files import encode
+from nilpy_fuzz.storage import write_bytes
 
 _PRIORITY = {"wrong-output": 60, "crash": 55, "hang": 55, "compiler-crash": 45, "reject": 35}
 _MAX_ROWS = 30
@@ -26,7 +30,7 @@ def _block(text: str, language: str = "") -> str:
 def _code(text: str) -> str:
     text = printable(text)
     ticks = _ticks(text, 1)
-    return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`" * bool(text)
+    return f"{ticks} {text} {ticks}" if "`" in text else text and f"`{text}`"
 
 
 def _prose(text: str) -> str:
@@ -50,8 +54,22 @@ def describe_levels(finding: Finding) -> str:
 
 def actual_text(finding: Finding) -> str:
     """What the target printed, and how it ended if that was not well."""
-    ending = f"[{finding.kind}{': ' * bool(finding.message)}{finding.message}]\n"
-    return finding.actual + ending * (finding.kind != "wrong-output")
+    if finding.kind == "wrong-output":
+        return finding.actual
+    return f"{finding.actual}[{describe(finding.divergence)}]\n"
+
+
+def describe_original(finding: Finding) -> str:
+    """Where it came from, and how that program failed before it was shrunk."""
+    origin = finding.original
+    made_by = re.sub(r" --features \S+", " ...", origin.made_by)
+    failure = origin.failure
+    if not failure and finding.kind == "wrong-output":
+        failure = compare(origin.expected, Outcome("success", origin.actual))
+    if not failure:
+        return made_by
+    place = f", line {failure.line}" if failure.line else ""
+    return f"{made_by}{place}: {describe(failure)}"
 
 
 def _ticket(record: Record, test: str) -> str:
@@ -60,7 +78,11 @@ def _ticket(record: Record, test: str) -> str:
     shown = [*rows[: _MAX_ROWS // 2], *rows[_MAX_ROWS // 2 :][-_MAX_ROWS // 2 :]]
     cells = ((_prose(row.change), _code(" ".join(row.line.split())), row.result) for row in shown)
     table = ["| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in cells]
-    flags = f"Compile with `{' '.join(finding.flags)}`.\n\n" * bool(finding.flags)
+    flags = f"Compile with `{' '.join(finding.flags)}`.\n\n" if finding.flags else ""
+    modules = "".join(
+        f"\n\n{_code(path)}, beside it:\n\n{_block(text, 'python')}"
+        for path, text in finding.modules.items()
+    )
     return f"""\
 ---
 track: {finding.lane or "N"}
@@ -78,7 +100,7 @@ Optimisation: {_prose(describe_levels(finding))}. Regression test: `test/{test}.
 
 ## Repro
 
-{flags}{_block(finding.repro, "python")}
+{flags}{_block(finding.repro, "python")}{modules}
 
 CPython:
 
@@ -98,7 +120,7 @@ Each row changes one thing in the repro.
 
 ## Log
 
-- {record.entry.first_seen[:10]} — found and shrunk by nilpy-fuzz.
+- {record.entry.first_seen[:10]} — found and shrunk by nilpy-fuzz. First met: {_prose(describe_original(finding))}
 """
 
 
@@ -106,19 +128,23 @@ def export(record: Record, folder: Path) -> list[Path]:
     finding = record.finding
     slug = finding.id.removeprefix(f"{finding.kind}-") + f"-{finding.kind}"
     test = "test_nilpy_" + slug.replace("-", "_")
-    flags = "".join(f"{flag} " for flag in finding.flags)
-    files = {
+    flags = "".join(f"{shlex.quote(flag)} " for flag in finding.flags)
+    files: dict[Path, str | bytes] = {
         folder / f"bug-{(finding.lane or 'N').lower()}-{slug}.md": _ticket(record, test),
-        folder / "test" / f"{test}.npy": finding.repro,
+        folder / "test" / f"{test}.npy": encode(finding.repro),
         folder / "test" / f"{test}.expected": finding.expected,
         folder / f"{test}.mk": (
             f"\t./$(COMPILER) {flags}test/{test}.npy $(TESTTMP)/{test}26\n"
             f"\t$(TESTTMP)/{test}26 | diff -u test/{test}.expected -\n"
         ),
     }
+    files |= {folder / "test" / path: encode(text) for path, text in finding.modules.items()}
     for path in files:
         if path.exists() or path.is_symlink():
             raise CannotWork(f"{path} exists already, so nothing was written")
-    for path, text in files.items():
-        write_text(path, text)
+    for path, content in files.items():
+        write_bytes(
+            path,
+            content if isinstance(content, bytes) else content.encode(errors="surrogateescape"),
+        )
     return list(files)

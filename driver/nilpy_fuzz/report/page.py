@@ -6,12 +6,12 @@ from datetime import datetime
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from nilpy_fuzz.campaign.coverage import COVERAGE_FILE, pair_counts, reach, valid_pairs
-from nilpy_fuzz.ledger.history import Counts, CountsFile
+from nilpy_fuzz.campaign.coverage import pair_counts, reach, valid_pairs
+from nilpy_fuzz.ledger.history import Counts, read_coverage
 from nilpy_fuzz.ledger.lifecycle import ranked
 from nilpy_fuzz.ledger.store import Ledger, Record
 from nilpy_fuzz.printable import printable
-from nilpy_fuzz.report.export import actual_text, describe_levels
+from nilpy_fuzz.report.export import actual_text, describe_levels, describe_original
 
 _CHART_WIDTH, _CHART_HEIGHT = 600, 140
 
@@ -71,10 +71,11 @@ def render(ledger: Ledger, profile: str) -> str:
         "printable": printable,
         "actual": actual_text,
         "levels": describe_levels,
+        "original": describe_original,
     }
     return environment.get_template("page.html.jinja").render(
         target=ledger.folder.name,
         records=found,
         timeline=_timeline(found),
-        map=_map(CountsFile(ledger, COVERAGE_FILE).total, profile),
+        map=_map(read_coverage(ledger.folder), profile),
     )

@@ -9,13 +9,13 @@ from rich.console import Group
 from rich.live import Live
 from rich.text import Text
 
-from nilpy_fuzz.campaign.filing import Desk
+from nilpy_fuzz.campaign.bookkeeping import Books
 from nilpy_fuzz.campaign.scheduler import Campaign
 from nilpy_fuzz.campaign.session import Session
 from nilpy_fuzz.printable import printable
 from nilpy_fuzz.report.terminal import console, say
 
-_PLAIN_SECONDS = 15
+_PLAIN_SECONDS = 10
 _LIVE_SECONDS = 0.5
 _LATEST_TITLES = 5
 
@@ -25,23 +25,23 @@ def campaign_status(campaign: Campaign) -> str:
     elapsed = time.monotonic() - session.started
     is_timed = session.deadline < math.inf
     minutes, seconds = divmod(int(max(session.seconds_left, 0) if is_timed else elapsed), 60)
-    doing = "probing the build | " * bool(campaign.probes.running and not cases)
+    clock = f"{minutes}:{seconds:02} {'left' if is_timed else 'gone'}"
+    if campaign.is_rechecking:
+        return f"{clock} | {campaign.recheck.status}"
+    doing = "probing the build | " if campaign.probes.running and not cases else ""
     return (
-        f"{minutes}:{seconds:02} {'left' if is_timed else 'gone'} | {doing}{cases} programs, "
-        f"{cases / elapsed:.1f}/s | {triage_status(session, campaign.desk)}"
+        f"{clock} | {doing}{cases} programs, {cases / elapsed:.1f}/s | "
+        f"{triage_status(session, campaign.books, len(campaign.queue.cases))}"
     )
 
 
-def triage_status(session: Session, desk: Desk) -> str:
-    return (
-        f"{session.tally['compiles']} compiles | "
-        f"{len(desk.new)} new, {desk.counts['known'] + desk.counts['known_resumed']} known, "
-        f"{len(desk.agenda.cases)} in triage"
-    )
+def triage_status(session: Session, books: Books, waiting: int) -> str:
+    known = books.counts["known"] + books.counts["known_resumed"]
+    return f"{session.tally['compiles']} compiles | {len(books.new)} new, {known} known, {waiting} in triage"
 
 
 @contextmanager
-def watching(status: Callable[[], str], desk: Desk) -> Iterator[Callable[[], None]]:
+def watching(status: Callable[[], str], books: Books | None = None) -> Iterator[Callable[[], None]]:
     """Yields the function to call often."""
     err = console(stderr=True)
     live = Live(
@@ -49,7 +49,6 @@ def watching(status: Callable[[], str], desk: Desk) -> Iterator[Callable[[], Non
         auto_refresh=False,
         transient=True,
         redirect_stdout=False,
-        redirect_stderr=False,
     )
     shown_at = time.monotonic()
 
@@ -61,7 +60,8 @@ def watching(status: Callable[[], str], desk: Desk) -> Iterator[Callable[[], Non
         if not err.is_terminal:
             say(status())
             return
-        titles = (f"  {printable(each.finding.title)}" for each in desk.new[-_LATEST_TITLES:])
+        latest = books.new[-_LATEST_TITLES:] if books else []
+        titles = (f"  {printable(each.finding.title)}" for each in latest)
         lines = [Text(title, no_wrap=True, overflow="ellipsis") for title in titles]
         live.update(Group(Text(status(), "bold"), *lines), refresh=True)
 

@@ -1,14 +1,12 @@
 """Keeps a shrink from slipping to another cause."""
 
 import ast
-import re
-from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
-from nilpy_fuzz.execution.oracle import Subject
-from nilpy_fuzz.execution.outcome import Divergence
-from nilpy_fuzz.shrink.unusual_forms import awkward_forms
+from nilpy_fuzz.shrink.unusual_forms import unusual_forms
+from nilpy_fuzz.source.program import Program
 from nilpy_fuzz.source.sites.reader import sites_of
+from nilpy_fuzz.source.subject import Subject
 
 _FREE_OPS = frozenset({"index", "def", "class", "return", "call", "method-call", "name", "assign"})
 _BEHAVIOURS: WeakKeyDictionary[Subject, frozenset[tuple[str, ...]]] = WeakKeyDictionary()
@@ -27,7 +25,6 @@ def behaviours(subject: Subject) -> frozenset[tuple[str, ...]]:
 
 def _read_behaviours(subject: Subject) -> set[tuple[str, ...]]:
     found: set[tuple[str, ...]] = {("catches", error) for error in subject.caught}
-    found.update(("writes", form) for form in awkward_forms(subject.program))
     decorated = {
         (node.name, bool(node.decorator_list))
         for node in subject.program.statements
@@ -51,22 +48,15 @@ def _read_behaviours(subject: Subject) -> set[tuple[str, ...]]:
     return found
 
 
-def _wrong_words(divergence: Divergence) -> set[str]:
-    wanted, got = (
-        {*re.findall(r"[\w.-]+", each)} for each in (divergence.expected, divergence.actual)
-    )
-    return wanted ^ got
+def does_something_new(old: Subject, new: Subject) -> bool:
+    allowed = behaviours(old)
+    # `x = x + 1` does what `x += 1` did.
+    return not behaviours(new) <= allowed | {(op.rstrip("="), *rest) for op, *rest in allowed}
 
 
-def strays(failing: Sequence[tuple[Subject, Divergence]], symptom: Divergence) -> list[Subject]:
-    """Candidates that go wrong in other words than before, and in another part of the program.
-
-    The smallest candidate that still shows the same words says which part is meant.
-    """
-    words = _wrong_words(symptom) if symptom.kind == "wrong-output" else set()
-    for at, (anchor, divergence) in enumerate(failing):
-        if words and _wrong_words(divergence) == words:
-            meant = behaviours(anchor)
-            smaller = ((each, behaviours(each)) for each, _ in failing[:at])
-            return [each for each, does in smaller if meant and not (does and does <= meant)]
-    return []
+def writes_something_new(old: Program, new: Program) -> bool:
+    """A test of the text alone, so it can come before CPython runs the candidate."""
+    try:
+        return not unusual_forms(new) <= unusual_forms(old)
+    except SyntaxError:
+        return True

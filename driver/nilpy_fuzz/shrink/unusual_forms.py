@@ -1,8 +1,9 @@
-"""Forms that people seldom write and pxx refuses. Triage brings in none: each costs a compile."""
+"""Forms that people seldom write and pxx refuses. Triage brings in none of them."""
 
 import ast
 import symtable
 from collections.abc import Iterator
+from functools import lru_cache
 
 from nilpy_fuzz.source.names import BUILTIN_MEMBERS, BUILTINS, bindings, scope_of
 from nilpy_fuzz.source.program import Program
@@ -28,7 +29,7 @@ def _symbols(table: symtable.SymbolTable) -> Iterator[symtable.Symbol]:
 
 def _undefined(program: Program) -> set[str]:
     """CPython does not mind a name that no scope around it binds, if it is never reached."""
-    symbols = [*_symbols(symtable.symtable(program.source, "program", "exec"))]
+    symbols = [*_symbols(symtable.symtable("\n".join(program.lines), "program", "exec"))]
     shared = [each for each in symbols if each.is_global()]
     bound = {each.get_name() for each in shared if each.is_assigned() or each.is_imported()}
     return {each.get_name() for each in shared} - bound - BUILTINS
@@ -54,13 +55,16 @@ def _lacks_member(holder: ast.expr, name: str) -> bool:
     return is_literal_or_display and name not in BUILTIN_MEMBERS
 
 
-def awkward_forms(program: Program) -> set[str]:
+@lru_cache(maxsize=2)
+def unusual_forms(program: Program) -> set[str]:
+    """Raises SyntaxError for what parses but does not compile."""
     found = {f"the undefined name {name}" for name in _undefined(program)}
     required = {
         each.name: len(each.args.args) - len(each.args.defaults)
         for each in program.tree.body
         if isinstance(each, ast.FunctionDef)
     }
+    module_level = _bound_at_module_level(program) if "global" in program.source else set()
     for node in program.nodes:
         match node:
             case ast.Expr(value=value):
@@ -79,7 +83,7 @@ def awkward_forms(program: Program) -> set[str]:
                 found.add("unpacking a string literal")
             case ast.Assign(targets=[ast.Attribute()], value=ast.Tuple(elts=[])):
                 found.add("an empty tuple stored in a field")
-            case ast.Global(names=names) if not _bound_at_module_level(program) >= {*names}:
+            case ast.Global(names=names) if not module_level >= {*names}:
                 found.add("a global that only a function binds")
             case ast.FunctionDef(decorator_list=[_, *_]):
                 if not isinstance(program.parents[node], ast.ClassDef):

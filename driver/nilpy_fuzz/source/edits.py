@@ -5,10 +5,9 @@ import re
 import textwrap
 from collections.abc import Sequence
 
-from nilpy_fuzz.execution.oracle import Subject
-from nilpy_fuzz.execution.pack import entry_call
-from nilpy_fuzz.source.names import mentions
-from nilpy_fuzz.source.program import DEFINITIONS, Edit, Program, Splice
+from nilpy_fuzz.source.names import identifiers, mentions
+from nilpy_fuzz.source.program import DEFINITIONS, FUNCTIONS, Edit, Program, Splice
+from nilpy_fuzz.source.subject import Subject
 
 INDENT = "    "
 _ATOMS = (ast.Name, ast.Call, ast.Subscript, ast.Attribute, ast.List, ast.Dict, ast.Set)
@@ -67,12 +66,28 @@ def turns(subject: Subject, node: ast.AST) -> list[int]:
     return list(dict.fromkeys(different[:2] + different[-1:]))
 
 
+def unparse(node: ast.AST) -> str | None:
+    """None where Python 3.11 cannot spell it, as with some strings inside an f-string."""
+    try:
+        return ast.unparse(node)
+    except ValueError:
+        return None
+
+
 def double_quoted(source: str) -> str:
     return re.sub(
         r""""(?:[^"\\\n]|\\.)*"|'([^'"\\\n]*)'""",
         lambda found: found[0] if found[1] is None else f'"{found[1]}"',
         source,
     )
+
+
+def respell(program: Program) -> str:
+    """The usual spelling: no comments, blank lines, one-line suites or spare parentheses."""
+    text = unparse(program.tree)
+    if text is None:
+        return program.source
+    return "".join(line + "\n" for line in double_quoted(text).split("\n") if line)
 
 
 def block_text(program: Program, block: Sequence[ast.stmt], indent: str) -> str:
@@ -96,10 +111,35 @@ def insert_before(program: Program, statement: ast.stmt, line: str) -> Splice | 
 
 
 def fresh_name(program: Program, hint: str) -> str:
-    taken = {name.lower() for node in program.nodes for name in mentions(node)}
+    taken = {name.lower() for name in identifiers(program)}
     return next(
         name for name in (hint, *(f"{hint}{n}" for n in range(1, 999))) if name.lower() not in taken
     )
+
+
+def _is_inert(node: ast.AST) -> bool:
+    """Whether running this can neither print nor fail, so that it may run for every member."""
+    if isinstance(node, FUNCTIONS):
+        return all(map(_is_inert, [*node.args.defaults, *filter(None, node.args.kw_defaults)]))
+    if isinstance(node, ast.ClassDef):
+        return all(map(_is_inert, node.body))
+    if isinstance(node, ast.Assign | ast.AnnAssign | ast.Expr):
+        targets = getattr(node, "targets", ())
+        is_simple = all(isinstance(target, ast.Name) for target in targets)
+        return is_simple and (node.value is None or _is_inert(node.value))
+    if isinstance(node, ast.List | ast.Tuple | ast.Set | ast.Dict | ast.UnaryOp):
+        return all(_is_inert(each) for each in ast.iter_child_nodes(node) if each._fields)
+    return isinstance(node, ast.Constant | ast.Import | ast.ImportFrom | ast.Pass)
+
+
+def entry_call(program: Program) -> ast.stmt | None:
+    """The last statement, if the program is definitions and then that one plain call."""
+    *definitions, last = program.tree.body or [ast.Pass()]
+    match last:
+        case ast.Expr(value=ast.Call(func=ast.Name(), args=[], keywords=[])):
+            if last.col_offset == 0 and all(map(_is_inert, definitions)):
+                return last
+    return None
 
 
 def main_function(program: Program) -> ast.FunctionDef | None:
@@ -114,13 +154,13 @@ def main_function(program: Program) -> ast.FunctionDef | None:
 
 
 def _shift_lines(program: Program, statement: ast.stmt, *, remove: int, add: str) -> list[Splice]:
-    text = program.source[: program.line_end(statement)]
-    starts = re.compile(r"^(?=.)", re.MULTILINE).finditer(text, program.line_start(statement))
+    span = program.line_start(statement), program.line_end(statement)
+    starts = re.compile(r"^(?=.)", re.MULTILINE).finditer(program.source, *span)
     return [Splice(at.start(), at.start() + remove, add) for at in starts]
 
 
-def wrap(program: Program) -> Edit:
-    """Moves the module-level statements into a `main`. Empty if they are in one, or interleaved."""
+def wrap(program: Program, parameter: str = "", argument: str = "") -> Edit:
+    """Moves the module-level statements into a `main`. Empty if they are in one already."""
     body = program.tree.body
     staying = (*DEFINITIONS, ast.Import, ast.ImportFrom)
     first = next((at for at, each in enumerate(body) if not isinstance(each, staying)), None)
@@ -130,7 +170,7 @@ def wrap(program: Program) -> Edit:
     start, end = program.line_start(body[first]), len(program.source)
     later = [each for each in body[first:] if isinstance(each, staying)]
     moved_up = "".join(block_text(program, [each], "") for each in later)
-    splices = [Splice(start, start, f"{moved_up}def {name}():\n{INDENT}")]
+    splices = [Splice(start, start, f"{moved_up}def {name}({parameter}):\n{INDENT}")]
     for statement in body[first:]:
         if statement in later:
             splices.append(replace_lines(program, statement, ""))
@@ -138,7 +178,7 @@ def wrap(program: Program) -> Edit:
             splices += _shift_lines(program, statement, remove=0, add=INDENT)
     return (
         *(each for each in splices if each != Splice(start, start, INDENT)),
-        Splice(end, end, f"{name}()\n"),
+        Splice(end, end, f"{name}({argument})\n"),
     )
 
 

@@ -7,6 +7,7 @@ import builtins
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
 
 from nilpy_fuzz.source.program import DEFINITIONS, FUNCTIONS, Program, Splice, apply
 
@@ -71,7 +72,16 @@ def _declared(program: Program, kind: type[ast.Global | ast.Nonlocal]) -> set[tu
     return {(scope_of(program, node), name) for node in statements for name in node.names}
 
 
+_BINDINGS: WeakKeyDictionary[Program, list[Binding]] = WeakKeyDictionary()
+
+
 def bindings(program: Program) -> list[Binding]:
+    if program not in _BINDINGS:
+        _BINDINGS[program] = _find_bindings(program)
+    return _BINDINGS[program]
+
+
+def _find_bindings(program: Program) -> list[Binding]:
     declared_global = _declared(program, ast.Global)
     found = []
     for node in program.nodes:
@@ -103,6 +113,10 @@ def mentions(node: ast.AST) -> tuple[str, ...]:
         case ast.Global(names=names) | ast.Nonlocal(names=names):
             return tuple(names)
     return (node.name,) if isinstance(node, DEFINITIONS) else ()
+
+
+def identifiers(program: Program) -> set[str]:
+    return {name for node in program.nodes for name in mentions(node)}
 
 
 def _places(program: Program, node: ast.AST, name: str) -> Iterator[int]:

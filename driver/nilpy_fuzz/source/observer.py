@@ -7,15 +7,19 @@ from __future__ import annotations
 
 import ast
 import builtins
+import json
 import math
 import opcode
+import os
 import sys
 import types
+from collections.abc import Container
 from typing import Any, TextIO
 
 _NOTE = "__nilpy_fuzz_note__"
 _NOTE_CAUGHT = "__nilpy_fuzz_caught__"
 _MAX_NOTES = 24
+_MAX_SPARE_CALLS = 100_000
 _MAX_LITERAL = 400
 _SCALARS = (int, float, bool, str, bytes, type(None))
 _CONTAINERS = (list, tuple, dict, set)
@@ -125,7 +129,7 @@ def _wrap(node: ast.expr, noted: ast.expr | ast.arg) -> ast.expr:
     return ast.Call(ast.Name(_NOTE, ast.Load(), **where), arguments, [], **where)
 
 
-def _instrument(node: Any) -> Any:
+def _instrument(node: Any, skipped: Container[str]) -> Any:
     if isinstance(node, ast.Constant):
         return node
     for field in node._fields:
@@ -133,19 +137,25 @@ def _instrument(node: Any) -> Any:
         if field in _UNWRAPPED_FIELDS:
             continue
         if isinstance(child, list):
-            child[:] = [_instrument(each) if isinstance(each, ast.AST) else each for each in child]
+            child[:] = [
+                _instrument(each, skipped) if isinstance(each, ast.AST) else each for each in child
+            ]
         elif isinstance(child, ast.AST):
-            setattr(node, field, _instrument(child))
+            setattr(node, field, _instrument(child, skipped))
     if isinstance(node, ast.FunctionDef):
         typed = [each for each in node.args.args if each.annotation]
         reads = [
-            _wrap(ast.copy_location(ast.Name(each.arg, ast.Load()), each), each) for each in typed
+            _wrap(ast.copy_location(ast.Name(each.arg, ast.Load()), each), each)
+            for each in typed
+            if position(each) not in skipped
         ]
         at = int(ast.get_docstring(node) is not None)
         node.body[at:at] = [ast.copy_location(ast.Expr(each), each) for each in reads]
     if isinstance(node, ast.ExceptHandler):
         node.body[:0] = ast.parse(f"{_NOTE_CAUGHT}()").body
     if isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name):
+        if position(node.target) in skipped:
+            return node
         before = ast.copy_location(ast.Name(node.target.id, ast.Load()), node.target)
         noted = _wrap(before, node.target)
         return ast.copy_location(
@@ -156,30 +166,46 @@ def _instrument(node: Any) -> Any:
     ):
         return node
     is_read = isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
-    return _wrap(node, node) if is_read and getattr(node, "id", "") != "print" else node
+    is_noted = is_read and getattr(node, "id", "") != "print" and position(node) not in skipped
+    return _wrap(node, node) if is_noted else node
 
 
 class Observer:
-    """Stands in for stdout too, to learn which line of the program prints each line of output."""
+    """Stands in for stdout too, to learn which line of the program prints each line of output.
 
-    def __init__(self, stdout: TextIO) -> None:
+    Notes slow a long loop tenfold. So it ends the program once a loop has run for a while, and
+    reports the *hot* expressions, which the next try leaves out.
+    """
+
+    def __init__(self, stdout: TextIO, report_to: int, skipped: Container[str]) -> None:
         self._stdout = stdout
-        self.values: dict[str, list[Any]] = {}
-        self.printed_by: list[int] = []
-        self.caught: list[str] = []
+        self._report_to = report_to
+        self._skipped = skipped
+        self._path = ""
+        self._values: dict[str, list[Any]] = {}
+        self._repeated: set[str] = set()
+        self._spare_calls_left = _MAX_SPARE_CALLS
+        self._printed_by: list[int] = []
+        self._caught: list[str] = []
 
-    def compile(self, source: str, name: str) -> types.CodeType:
+    def compile(self, source: bytes, path: str) -> types.CodeType:
+        self._path = path
         setattr(builtins, _NOTE, self._note)
         setattr(builtins, _NOTE_CAUGHT, self._note_caught)
-        code: types.CodeType = compile(
-            _instrument(ast.parse(source)), name, "exec", dont_inherit=True
-        )
+        tree = _instrument(ast.parse(source, path), self._skipped)
+        code: types.CodeType = compile(tree, path, "exec", dont_inherit=True)
         return code
 
     def _note(self, where: str, value: object) -> object:
-        notes = self.values.setdefault(where, [])
+        notes = self._values.setdefault(where, [])
         if len(notes) < _MAX_NOTES:
             notes.append(describe(value))
+            return value
+        self._repeated.add(where)
+        self._spare_calls_left -= 1
+        if not self._spare_calls_left:
+            self.report()
+            os._exit(0)
         return value
 
     def _note_caught(self) -> None:
@@ -187,12 +213,30 @@ class Observer:
         if (
             error is not None
             and _was_raised_by_python(error)
-            and type(error).__name__ not in self.caught
+            and type(error).__name__ not in self._caught
         ):
-            self.caught.append(type(error).__name__)
+            self._caught.append(type(error).__name__)
+
+    def line_of(self, frame: types.FrameType | None) -> int:
+        """The line of the observed file from which this frame was reached, or 0."""
+        while frame and frame.f_code.co_filename != self._path:
+            frame = frame.f_back
+        return frame.f_lineno if frame else 0
+
+    def report(self, failed_at: int = 0) -> None:
+        notes = {
+            "values": self._values,
+            "printed_by": self._printed_by,
+            "caught": self._caught,
+            "failed_at": failed_at,
+            "hot": [] if self._spare_calls_left else [*self._repeated],
+        }
+        with open(self._report_to, "w") as stream:
+            stream.write(json.dumps(notes))
 
     def write(self, text: str) -> int:
-        self.printed_by += [sys._getframe(1).f_lineno] * text.count("\n")
+        if "\n" in text:
+            self._printed_by += [self.line_of(sys._getframe(1))] * text.count("\n")
         return self._stdout.write(text)
 
     def __getattr__(self, name: str) -> Any:

@@ -7,21 +7,17 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
-from importlib.util import decode_source
+from functools import cached_property, lru_cache
 from itertools import accumulate
-from pathlib import Path
+from os.path import commonprefix
 from typing import Any
-
-from nilpy_fuzz.errors import CannotWork
-from nilpy_fuzz.storage import read_bytes
 
 MAX_PROGRAM_BYTES = 200_000
 MAX_DEPTH = 150
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
 
-_CODING_LINE = re.compile(r"\A((?:[ \t\f]*(?:#.*)?\n)??[ \t\f]*#.*?coding[:=][ \t]*)[-\w.]+")
+BYTE_ORDER_MARK = "\ufeff"
 
 
 @dataclass(frozen=True, order=True)
@@ -44,25 +40,29 @@ def apply(source: str, splices: Iterable[Splice]) -> str:
     return "".join(pieces) + source[done:]
 
 
-def read_source(path: Path) -> str:
-    """The text as CPython reads it. Everything is run from UTF-8, so a coding line must say so."""
-    try:
-        text = decode_source(read_bytes(path, MAX_PROGRAM_BYTES))
-    except (SyntaxError, UnicodeError, LookupError) as error:
-        raise CannotWork(f"{path} is not text that CPython can read: {error}") from error
-    return _CODING_LINE.sub(r"\1utf-8", text)
+def edit_between(old: str, new: str) -> Edit:
+    """The one splice that turns a text into another."""
+    start = len(commonprefix([old, new]))
+    tail = len(commonprefix([old[start:][::-1], new[start:][::-1]]))
+    return (Splice(start, len(old) - tail, new[start : len(new) - tail]),)
 
 
 class Program:
-    """Raises SyntaxError if the source does not parse, or is past the limits."""
+    """One file. Raises SyntaxError if it does not parse, or is past the limits.
+
+    The source is kept to the letter, line ends and byte order mark included.
+    """
 
     def __init__(self, source: str) -> None:
         if len(source) > MAX_PROGRAM_BYTES:
             raise SyntaxError(f"it is larger than the limit of {MAX_PROGRAM_BYTES:,} bytes")
-        self.source = source if source.endswith("\n") else source + "\n"
+        self.source = source
+        self._first = int(source.startswith(BYTE_ORDER_MARK))
+        # The source with every line ended by LF, and each character still in its place.
+        self._lined = re.sub(r"\r(?!\n)", "\n", source).removesuffix("\n") + "\n"
         try:
             with warnings.catch_warnings(action="ignore"):
-                self.tree = ast.parse(self.source)
+                self.tree = ast.parse(self._lined[self._first :])
         except (ValueError, RecursionError, MemoryError) as error:
             raise SyntaxError(f"it cannot be parsed: {error}") from error
         self.parents: dict[ast.AST, ast.AST] = {}
@@ -83,11 +83,11 @@ class Program:
 
     @cached_property
     def lines(self) -> list[str]:
-        return self.source.split("\n")[:-1]
+        return self._lined[self._first :].split("\n")[:-1]
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        return [0, *accumulate(len(line) + 1 for line in self.lines)]
+        return [*accumulate((len(line) + 1 for line in self.lines), initial=self._first)]
 
     @cached_property
     def statements(self) -> list[ast.stmt]:
@@ -114,10 +114,10 @@ class Program:
         return Splice(self.start(node), self.end(node), text)
 
     def line_start(self, node: ast.AST) -> int:
-        return self.source.rfind("\n", 0, self.start(node)) + 1
+        return max(self._lined.rfind("\n", 0, self.start(node)) + 1, self._first)
 
     def line_end(self, node: ast.AST) -> int:
-        return self.source.index("\n", self.end(node)) + 1
+        return self._lined.index("\n", self.end(node)) + 1
 
     def indent(self, node: ast.AST) -> str | None:
         """What stands before a statement on its line, or None if that is more than blanks."""
@@ -139,10 +139,19 @@ class Program:
         ]
         return covering[-1] if covering else None
 
+    def blocks(self) -> Iterator[tuple[ast.AST, str, list[ast.stmt]]]:
+        """Each list of statements, with the node and the field that hold it."""
+        for node in self.nodes:
+            for field in ("body", "orelse", "finalbody"):
+                if isinstance(block := getattr(node, field, None), list) and block:
+                    yield node, field, block
+
+    @cached_property
+    def _block_by_statement(self) -> dict[ast.stmt, list[ast.stmt]]:
+        return {statement: block for _, _, block in self.blocks() for statement in block}
+
     def block_of(self, statement: ast.stmt) -> list[ast.stmt]:
-        parent = self.parents[statement]
-        blocks = (getattr(parent, field, ()) for field in ("body", "orelse", "finalbody"))
-        return next(list(block) for block in blocks if statement in block)
+        return self._block_by_statement[statement]
 
     def delete(self, statements: Iterable[ast.stmt]) -> Edit:
         """Removes statements. A block that would be left empty keeps a `pass`."""
@@ -158,6 +167,19 @@ class Program:
             else:
                 splices.append(Splice(self.line_start(statement), self.line_end(statement)))
         return tuple(splices)
+
+
+@lru_cache(maxsize=8)
+def parse(source: str) -> Program:
+    """A candidate is measured, guarded and run in turn, and this parses it once."""
+    return Program(source)
+
+
+def parse_if_valid(source: str) -> Program | None:
+    try:
+        return parse(source)
+    except SyntaxError:
+        return None
 
 
 def is_call_of(node: ast.AST, name: str) -> bool:

@@ -4,9 +4,8 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterable
 
-from nilpy_fuzz.execution.oracle import Subject
-from nilpy_fuzz.source.names import MEMBER_ROLES, Binding, scope_of
-from nilpy_fuzz.source.program import FUNCTIONS
+from nilpy_fuzz.source.names import MEMBER_ROLES, Binding, bindings, scope_of
+from nilpy_fuzz.source.program import FUNCTIONS, Program
 
 DISPLAYS = (ast.List, ast.Tuple, ast.Set, ast.Dict)
 _ERASING_ROUTES = frozenset({"element", "parameter", "loop-variable", "unpacked", "rebound"})
@@ -35,12 +34,12 @@ def is_literal(node: ast.AST | None) -> bool:
 
 
 class Scoping:
-    def __init__(self, subject: Subject) -> None:
-        self._program = subject.program
+    def __init__(self, program: Program) -> None:
+        self._program = program
         self._bound: dict[tuple[ast.AST, str], list[Binding]] = defaultdict(list)
         self._followed: list[ast.expr] = []
         self.members: dict[str, list[Binding]] = defaultdict(list)
-        for binding in subject.bindings:
+        for binding in bindings(program):
             if binding.role in MEMBER_ROLES:
                 self.members[binding.name].append(binding)
             else:

@@ -1,19 +1,31 @@
 """Cuts a program down by what depends on what, without asking the target.
 
-These are guesses by name. CPython checks each result, and the target has the last word.
+These are guesses. CPython checks each result, and the target has the last word.
 """
 
 import ast
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from nilpy_fuzz.execution.oracle import Subject
-from nilpy_fuzz.execution.outcome import COMPILE_TIME_KINDS, Divergence
-from nilpy_fuzz.source.names import is_dunder, mentions
-from nilpy_fuzz.source.program import DEFINITIONS, FUNCTIONS, Edit, Program, apply, is_call_of
-from nilpy_fuzz.source.scopes import is_literal
+from nilpy_fuzz.source.names import MEMBER_ROLES, Binding, is_dunder, mentions, scope_of
+from nilpy_fuzz.source.program import (
+    DEFINITIONS,
+    FUNCTIONS,
+    Edit,
+    Program,
+    apply,
+    is_call_of,
+    parse_if_valid,
+)
+from nilpy_fuzz.source.scopes import Scoping, is_literal
+from nilpy_fuzz.source.subject import Subject
 
 _IMMUTABLE = frozenset({"int", "float", "bool", "str", "bytes", "none", "module"})
 _JUMPS = (ast.Return, ast.Break, ast.Continue, ast.Raise)
+_MAX_SWEEPS = 6
+
+_Symbol = tuple[ast.AST | None, str]
+"""A variable with its scope. A member has none, as any object may be meant."""
 
 
 def own_nodes(statement: ast.AST) -> Iterator[ast.AST]:
@@ -24,104 +36,17 @@ def own_nodes(statement: ast.AST) -> Iterator[ast.AST]:
             yield from own_nodes(child)
 
 
-def _names(nodes: Iterable[ast.AST]) -> set[str]:
-    found: set[str] = set()
-    for node in nodes:
-        found.update(mentions(node))
-        if isinstance(node, ast.Constant) and isinstance(node.value, str):
-            found.add(node.value)  # getattr and ** reach names through strings
-    return found - {"self"}
+def _statements_in(statement: ast.AST) -> Iterator[ast.stmt]:
+    return (each for each in ast.walk(statement) if isinstance(each, ast.stmt))
 
 
-def _bound_by(subject: Subject) -> dict[ast.stmt, set[str]]:
-    program = subject.program
-    bound: dict[ast.stmt, set[str]] = {statement: set() for statement in program.statements}
-    for binding in subject.bindings:
-        if binding.role != "parameter":
-            bound[program.statement_of(binding.node)].add(binding.name)
-    for statement in program.statements:
-        if isinstance(statement, ast.Global | ast.Nonlocal):
-            bound[statement].update(statement.names)
-    return bound
-
-
-def _may_change(subject: Subject, statement: ast.stmt) -> set[str]:
-    """The variables whose objects this statement could change, or give another name."""
-    nodes = [*own_nodes(statement)]
-    if is_call_of(statement, "print") and sum(isinstance(each, ast.Call) for each in nodes) == 1:
-        return set()
-    seen = ((node.id, subject.seen(node)) for node in nodes if isinstance(node, ast.Name))
-    return {name for name, value in seen if value and value.types - _IMMUTABLE}
+def _symbol(binding: Binding) -> _Symbol:
+    return None if binding.role in MEMBER_ROLES else binding.scope, binding.name
 
 
 def _outermost(program: Program, statements: Iterable[ast.stmt]) -> list[ast.stmt]:
     chosen = dict.fromkeys(statements)
     return [each for each in chosen if not any(up in chosen for up in program.ancestors(each))]
-
-
-def suspects(subject: Subject, divergence: Divergence) -> list[ast.stmt]:
-    """The statements that a divergence points at, the likeliest first."""
-    program = subject.program
-    if divergence.kind in COMPILE_TIME_KINDS:
-        # An error raised while a function is lowered names the line after that function.
-        before = [each for each in program.statements if (each.end_lineno or 0) < divergence.line]
-        earlier = [each for each in before if isinstance(each, FUNCTIONS)][-1:]
-        here = program.statement_at(divergence.line)
-        return [here, *earlier] if here else list(earlier)
-    lines = subject.printed_by[divergence.output_line : divergence.output_line + 1]
-    return [found for line in lines if (found := program.statement_at(line))]
-
-
-def slice_to(subject: Subject, target: ast.stmt) -> str:
-    """The program with only what the target needs in order to run and to get its values."""
-    program = subject.program
-    bound = _bound_by(subject)
-    changes = {each: _may_change(subject, each) for each in program.statements}
-    declared = {
-        name
-        for each in program.statements
-        if isinstance(each, (*DEFINITIONS, ast.Import))
-        for name in bound[each]
-    }
-    kept: set[ast.stmt] = set()
-    needed: set[str] = set()
-    # Definitions around what is kept: whatever mentions them may be how it is reached.
-    to_reach: set[str] = set()
-
-    def keep(statement: ast.stmt, *, whole: bool) -> None:
-        inside = ast.walk(statement) if whole else [statement]
-        for each in inside:
-            if isinstance(each, ast.stmt) and each not in kept:
-                kept.add(each)
-                needed.update(_names(own_nodes(each)))
-        for outer in program.ancestors(statement):
-            if isinstance(outer, ast.stmt) and outer not in kept:
-                kept.add(outer)
-                needed.update(_names(own_nodes(outer)))
-                if isinstance(outer, DEFINITIONS):
-                    to_reach.add(outer.name)
-
-    keep(target, whole=True)
-    mentioned = {each: _names(own_nodes(each)) for each in program.statements}
-    count = 0
-    while count < (count := len(kept)):
-        for statement in program.statements:
-            if statement in kept:
-                continue
-            is_hook = isinstance(statement, FUNCTIONS) and is_dunder(statement.name)
-            steers = isinstance(statement, _JUMPS) and _owner(program, statement) in kept
-            if is_hook:
-                if program.parents[statement] in kept:
-                    keep(statement, whole=True)
-            elif (
-                steers
-                or bound[statement] & needed
-                or changes[statement] & (needed - declared)
-                or mentioned[statement] & to_reach
-            ):
-                keep(statement, whole=isinstance(statement, FUNCTIONS))
-    doomed = _outermost(program, (each for each in program.statements if each not in kept))
-    return apply(program.source, program.delete(doomed))
 
 
 def _owner(program: Program, jump: ast.stmt) -> ast.AST:
@@ -133,40 +58,159 @@ def _owner(program: Program, jump: ast.stmt) -> ast.AST:
     )
 
 
-def cut_out(subject: Subject, nodes: Iterable[ast.AST]) -> str:
-    """The program without the statements that hold these nodes, and those that then cannot run."""
-    program = subject.program
-    bound = _bound_by(subject)
-    doomed = {program.statement_of(node) for node in nodes}
-    count = 0
-    while count < (count := len(doomed)):
-        for statement in list(doomed):
-            doomed.update(each for each in ast.walk(statement) if isinstance(each, ast.stmt))
-            owner = _owner(program, statement)
+class Slicer:
+    """Knows which statements set and use each symbol. A slice then costs as much as it keeps."""
+
+    def __init__(self, subject: Subject) -> None:
+        self._subject = subject
+        self._program = program = subject.program
+        self._scoping = Scoping(program)
+        self._binds: dict[ast.stmt, set[_Symbol]] = defaultdict(set)
+        self._uses: dict[ast.stmt, set[_Symbol]] = {}
+        self._setters: dict[_Symbol, list[ast.stmt]] = defaultdict(list)
+        self._users: dict[_Symbol, list[ast.stmt]] = defaultdict(list)
+        self._parts: dict[ast.AST, list[ast.stmt]] = defaultdict(list)
+        """What a statement needs though nothing names it: its jumps, special methods and fields."""
+        definitions = set()
+        for binding in subject.bindings:
+            if binding.role != "parameter":
+                self._binds[program.statement_of(binding.node)].add(_symbol(binding))
+            if binding.role in ("def", "class", "import"):
+                definitions.add(_symbol(binding))
+        for statement in program.statements:
+            self._read(statement, definitions)
+
+    def _variable(self, name: str, node: ast.AST) -> Iterator[_Symbol]:
+        yield from map(_symbol, self._scoping.lookup(name, node)[:1])
+        if isinstance(scope_of(self._program, node), ast.ClassDef):
+            yield None, name
+
+    def _symbols(self, node: ast.AST) -> Iterable[_Symbol]:
+        match node:
+            case ast.Name(id=name) if name != "self":
+                return self._variable(name, node)
+            case ast.Global(names=names) | ast.Nonlocal(names=names):
+                return [symbol for name in names for symbol in self._variable(name, node)]
+            # getattr reaches a member through a string.
+            case ast.Attribute(attr=name) | ast.Constant(value=str(name)):
+                return [(None, name)]
+        return ()
+
+    def _read(self, statement: ast.stmt, definitions: set[_Symbol]) -> None:
+        nodes = [*own_nodes(statement)]
+        uses = self._uses[statement] = {each for node in nodes for each in self._symbols(node)}
+        for symbol in uses:
+            self._users[symbol].append(statement)
+        for symbol in self._binds[statement] | (self._may_change(statement, nodes) - definitions):
+            self._setters[symbol].append(statement)
+        parent = self._program.parents[statement]
+        if isinstance(statement, _JUMPS):
+            self._parts[_owner(self._program, statement)].append(statement)
+        elif isinstance(statement, ast.Global | ast.Nonlocal):
+            self._parts[scope_of(self._program, statement)].append(statement)
+        elif isinstance(parent, ast.ClassDef):
+            is_field = isinstance(statement, ast.AnnAssign) and parent.decorator_list
+            if is_field or is_dunder(getattr(statement, "name", "")):
+                self._parts[parent].append(statement)
+
+    def _may_change(self, statement: ast.stmt, nodes: list[ast.AST]) -> set[_Symbol]:
+        """The symbols whose objects this statement could change, or give another name."""
+        calls = sum(isinstance(each, ast.Call) for each in nodes)
+        if is_call_of(statement, "print") and calls == 1:
+            return set()
+        return {
+            symbol
+            for node in nodes
+            if isinstance(node, ast.Name | ast.Attribute)
+            if (seen := self._subject.seen(node))
+            and seen.types - _IMMUTABLE - {"method", "builtin-method"}
+            for symbol in self._symbols(node)
+        }
+
+    def _class_around(self, statement: ast.stmt) -> ast.AST | None:
+        around = self._program.ancestors(statement)
+        return next((each for each in around if isinstance(each, ast.ClassDef)), None)
+
+    def slice_to(self, target: ast.stmt) -> str:
+        """The program with only what the target needs in order to run and to get its values."""
+        program = self._program
+        kept: set[ast.AST] = {program.tree}
+        needed: set[_Symbol] = set()
+        reached: set[ast.AST] = set()
+        # A member of a class that is not kept is only a namesake.
+        if_class_is_kept: dict[ast.AST, list[ast.stmt]] = defaultdict(list)
+        waiting = [*_statements_in(target)]
+
+        def want(statements: Iterable[ast.stmt]) -> None:
+            for each in statements:
+                waiting.extend(_statements_in(each) if isinstance(each, FUNCTIONS) else [each])
+
+        while waiting:
+            statement = waiting.pop()
+            if statement in kept:
+                continue
+            for outer in program.ancestors(statement):
+                if isinstance(outer, ast.stmt) and outer not in kept:
+                    waiting.append(outer)
+                    # It is kept only for what is in it, so its users are how that is reached.
+                    if isinstance(outer, DEFINITIONS) and outer not in reached:
+                        reached.add(outer)
+                        want(user for each in self._binds[outer] for user in self._users[each])
+            kept.add(statement)
+            want(self._parts[statement])
+            want(if_class_is_kept.pop(statement, ()))
+            for symbol in self._uses[statement] - needed:
+                needed.add(symbol)
+                for setter in self._setters[symbol]:
+                    home = None if symbol[0] else self._class_around(setter)
+                    if home and home not in kept:
+                        if_class_is_kept[home].append(setter)
+                    else:
+                        want([setter])
+        doomed = _outermost(program, (each for each in program.statements if each not in kept))
+        return apply(program.source, program.delete(doomed))
+
+    def cut_out(self, nodes: Iterable[ast.AST]) -> str:
+        """The program without the statements of these nodes, and those that then cannot run."""
+        program = self._program
+        doomed: set[ast.stmt] = set()
+        lost: set[_Symbol] = set()
+        waiting = [program.statement_of(node) for node in nodes]
+        while waiting:
+            statement = waiting.pop()
+            if statement in doomed:
+                continue
+            doomed.add(statement)
+            waiting += _statements_in(statement)
+            owner, parent = _owner(program, statement), program.parents[statement]
             if isinstance(statement, ast.Return) and isinstance(owner, ast.stmt):
-                doomed.add(owner)
-            parent = program.parents[statement]
+                waiting.append(owner)
             if isinstance(parent, ast.ClassDef) and is_dunder(getattr(statement, "name", "")):
-                doomed.add(parent)
-        lost = {name for statement in doomed for name in bound[statement]}
-        lost = {name for name in lost if not is_dunder(name)}
-        doomed.update(each for each in program.statements if _names(own_nodes(each)) & lost)
-    in_order = (each for each in program.statements if each in doomed)
-    return apply(program.source, program.delete(_outermost(program, in_order)))
+                waiting.append(parent)
+            for symbol in self._binds[statement] - lost:
+                lost.add(symbol)
+                if not is_dunder(symbol[1]):
+                    waiting += self._users[symbol]
+        in_order = (each for each in program.statements if each in doomed)
+        return apply(program.source, program.delete(_outermost(program, in_order)))
+
+
+def _names_read(program: Program) -> set[object]:
+    read: set[object] = set()
+    for node in program.nodes:
+        if isinstance(node, ast.Constant):
+            read.add(node.value)  # getattr and ** reach names through strings
+        elif isinstance(node, ast.AugAssign):
+            read.update(mentions(node.target))
+        elif isinstance(node, ast.Global | ast.Nonlocal) or isinstance(
+            getattr(node, "ctx", None), ast.Load | ast.Del
+        ):
+            read.update(mentions(node))
+    return read
 
 
 def _unused(program: Program) -> list[ast.stmt]:
-    read = _names(
-        node
-        for node in program.nodes
-        if isinstance(node, ast.Constant | ast.Global | ast.Nonlocal)
-        or isinstance(getattr(node, "ctx", None), ast.Load | ast.Del)
-    )
-    read |= {
-        getattr(each.target, "id", "")
-        for each in program.statements
-        if isinstance(each, ast.AugAssign)
-    }
+    read = _names_read(program)
 
     def is_unused(statement: ast.stmt) -> bool:
         match statement:
@@ -175,7 +219,9 @@ def _unused(program: Program) -> list[ast.stmt]:
             case ast.Assign(targets=[ast.Name(id=name)]):
                 return name not in read
             case ast.Import(names=aliases) | ast.ImportFrom(names=aliases):
-                return read.isdisjoint(alias.asname or alias.name for alias in aliases)
+                return read.isdisjoint(
+                    (alias.asname or alias.name).partition(".")[0] for alias in aliases
+                )
             case ast.Pass():
                 return (
                     len(program.block_of(statement)) > 1 and program.indent(statement) is not None
@@ -189,17 +235,15 @@ def _unused(program: Program) -> list[ast.stmt]:
 
 def sweeps(source: str) -> Iterator[tuple[str, Edit]]:
     """Successive edits that remove what nothing uses, each with the source that it leaves."""
-    for _ in range(6):
-        try:
-            program = Program(source)
-        except SyntaxError:
-            return
-        edit = program.delete(_unused(program))
+    for _ in range(_MAX_SWEEPS):
+        program = parse_if_valid(source)
+        edit = program and program.delete(_unused(program))
         if not edit:
             return
-        source = apply(program.source, edit)
+        source = apply(source, edit)
         yield source, edit
 
 
 def sweep(source: str) -> str:
+    """Removes what nothing uses."""
     return [source, *(swept for swept, _ in sweeps(source))][-1]

@@ -4,18 +4,21 @@ import os
 import re
 import shutil
 import sys
-from dataclasses import dataclass, field
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal
+from typing import Any
 
-from nilpy_fuzz import records
+from msgspec import Struct
+
 from nilpy_fuzz.errors import CannotWork
-from nilpy_fuzz.storage import parse_toml, read_text
+from nilpy_fuzz.execution.target import PLACEHOLDER, Target
+from nilpy_fuzz.source.files import MODULE_PATH
+from nilpy_fuzz.storage import load, parse_toml, read_text
 
 CONFIG_FILE = Path("nilpy-fuzz.toml")
 _PRESETS = Path(__file__).with_name("presets.toml")
 _PLACEHOLDERS = ("tool", "flags", "source", "output", "python", "python_include")
-PLACEHOLDER = re.compile(r"\{(\w+)\}")
+_LEVEL = re.compile(r"-O\w{0,4}")
 _NO_PXX = (
     "no pxx found: pass --pxx PATH (an executable or a checkout), set $PXX, set `tool` under "
     "[targets.pxx] in nilpy-fuzz.toml, or put `pxx` on PATH. To try without one: --target monty"
@@ -26,31 +29,8 @@ class NotInstalled(CannotWork):
     """Nothing points at the target, as opposed to something that points wrongly."""
 
 
-@dataclass(frozen=True)
-class Target:
-    """docs/targets.md describes each key."""
-
-    tool: str
-    run: tuple[str, ...]
-    compile: tuple[tuple[str, ...], ...] = ()
-    suffix: str = ".py"
-    profile: Literal["v1", "nilpy", "monty"] = "nilpy"
-    levels: tuple[str, ...] = ()
-    diagnostic: str = r"^.*?:(?P<line>\d+):.*?error: (?P<text>.*)"
-    capacity: str = ""
-    exception: str = r"^(?P<text>[\w.]*(?:Error|Exception|StopIteration)\b.*)"
-    last_words: str = ""
-    environment: tuple[str, ...] = ()
-    runtime: tuple[str, ...] = ()
-    where: str = ""
-    in_checkout: str = ""
-    catalogue: bool = False
-    install: str = ""
-
-
-@dataclass(frozen=True)
-class _Config:
-    targets: dict[str, Target] = field(default_factory=dict)
+class _Config(Struct, forbid_unknown_fields=True):
+    targets: dict[str, dict[str, Any]] = {}
 
 
 def _validate(name: str, target: Target) -> None:
@@ -63,27 +43,38 @@ def _validate(name: str, target: Target) -> None:
         for placeholder in PLACEHOLDER.findall(word):
             if placeholder not in _PLACEHOLDERS:
                 raise CannotWork(f"{where}: unknown placeholder {{{placeholder}}}")
-    for key in ("diagnostic", "exception", "capacity", "last_words"):
+    for key in ("diagnostic", "compiler_crash", "exception", "capacity", "last_words"):
         try:
             groups = re.compile(getattr(target, key)).groupindex
         except re.error as error:
             raise CannotWork(f"{where}.{key} is not a regular expression: {error}") from error
-        if key in ("diagnostic", "exception") and "text" not in groups:
+        needs_text = key in ("diagnostic", "exception") or (
+            key == "compiler_crash" and target.compiler_crash
+        )
+        if needs_text and "text" not in groups:
             raise CannotWork(f"{where}.{key} needs a group (?P<text>...)")
+    if target.warm and not MODULE_PATH.fullmatch(target.warm.module):
+        raise CannotWork(f"{where}.warm.module must be the name of a .py file")
 
 
 def load_targets() -> dict[str, Target]:
     """The user's table for a preset changes only the keys that it gives."""
     presets = parse_toml(read_text(_PRESETS), _PRESETS)["targets"]
     config = parse_toml(read_text(CONFIG_FILE), CONFIG_FILE) if CONFIG_FILE.exists() else {}
-    if isinstance(own := config.setdefault("targets", {}), dict):
-        for name, preset in presets.items():
-            if isinstance(changes := own.get(name, {}), dict):
-                own[name] = preset | changes
-    targets = records.load(_Config, config, str(CONFIG_FILE)).targets
-    for name, target in targets.items():
-        _validate(name, target)
+    own = load(_Config, config, str(CONFIG_FILE)).targets
+    targets = {}
+    for name in presets | own:
+        table = presets.get(name, {}) | own.get(name, {})
+        targets[name] = load(Target, table, f"{CONFIG_FILE}: targets.{name}")
+        _validate(name, targets[name])
     return targets
+
+
+def require_own_flags(target: Target, flags: Iterable[str], where: object) -> None:
+    """A finding may have come by mail, and its flags go on a command line."""
+    for flag in flags:
+        if flag not in target.levels and not _LEVEL.fullmatch(flag):
+            raise CannotWork(f"{where}: the flag {flag!r} is not among the target's levels")
 
 
 def find_target(name: str) -> Target:
@@ -106,7 +97,13 @@ def locate(name: str, target: Target, given: str | None) -> Path:
         raise NotInstalled(_NO_PXX if name == "pxx" else f"{wanted} is not on PATH{advice}")
     path = Path(wanted).expanduser()
     if path.is_dir():
-        path /= target.in_checkout
+        layouts = (
+            [target.in_checkout] if isinstance(target.in_checkout, str) else target.in_checkout
+        )
+        found_in_it = [path / each for each in layouts if (path / each).is_file()]
+        if layouts and not found_in_it:
+            raise CannotWork(f"{path} holds none of {', '.join(layouts)}: build or install {name}")
+        path = found_in_it[0] if found_in_it else path
     elif not path.exists():
         path = Path(shutil.which(wanted) or path)
     if not (path.is_file() and os.access(path, os.X_OK)):

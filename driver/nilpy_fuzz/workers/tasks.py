@@ -2,68 +2,100 @@
 
 import threading
 import time
+import traceback
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
-from nilpy_fuzz.execution.compiler import Lab, OutOfTime, Setup
-from nilpy_fuzz.execution.outcome import Divergence
+from nilpy_fuzz.errors import CannotWork
+from nilpy_fuzz.execution.compiler import Compiler, OutOfTime, Setup
 from nilpy_fuzz.explain.causes import Cause
-from nilpy_fuzz.explain.recognise import Judge
+from nilpy_fuzz.explain.recognise import KnownCauses, Tried
 
-_LABS: dict[tuple[int, Setup, bool], Lab] = {}
-"""Each thread keeps its labs between tasks, for their warm oracles."""
+_COMPILERS: dict[tuple[int, Setup, bool], Compiler] = {}
+"""Each thread keeps its compilers between tasks, as they stay warm."""
 
 
 @dataclass(frozen=True)
-class Brief:
-    setup: Setup
-    baseline: Setup | None
-    causes: tuple[Cause, ...]
-    seconds_left: float
+class Context:
+    """The first argument of every task."""
+
+    compiler: Compiler
+    baseline: Compiler | None
+    known: KnownCauses
 
 
 @dataclass(frozen=True)
 class Report:
     result: Any
-    """None if the time ran out first."""
+    """None if the time ran out first, or the task failed."""
     tally: Counter[str]
-    trials: dict[str, Divergence | None]
+    tried: Tried
+    traceback: str = ""
 
 
-def lab_for(setup: Setup, *, is_baseline: bool = False) -> Lab:
+@dataclass(frozen=True)
+class Task:
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...]
+    setup: Setup
+    baseline: Setup | None
+    causes: tuple[Cause, ...]
+    tried: Tried
+    seconds_left: float
+
+    def __call__(self) -> Report:
+        """Its result counts only if the build stayed the same."""
+        started, deadline = time.thread_time(), time.monotonic() + self.seconds_left
+        compiler = _compiler_for(self.setup, is_baseline=False)
+        baseline = _compiler_for(self.baseline, is_baseline=True) if self.baseline else None
+        known = KnownCauses(compiler, self.causes, self.tried)
+        compilers = [compiler, *filter(None, [baseline])]
+        for each in compilers:
+            each.deadline = deadline
+            each.build.require(each.setup.build)
+            each.warm.use_build(each.setup.build)
+        result, failure = None, ""
+        try:
+            result = self.function(Context(compiler, baseline, known), *self.arguments)
+        except OutOfTime:
+            pass
+        except CannotWork:
+            raise
+        except Exception:
+            failure = traceback.format_exc()
+        finally:
+            for each in compilers:
+                each.build.require(each.setup.build)
+        tally = Counter(cpu_ms=round((time.thread_time() - started) * 1000))
+        tally.update(compiler.take_tally())
+        if baseline:
+            control = baseline.take_tally()
+            tally.update({key: control[key] for key in ("cpu_ms", "compiler_ms", "compiles")})
+        return Report(result, tally, known.tried, failure)
+
+
+def _compiler_for(setup: Setup, *, is_baseline: bool) -> Compiler:
     key = threading.get_ident(), setup, is_baseline
-    if key not in _LABS:
-        _LABS[key] = Lab(setup)
-    _LABS[key].setup = setup
-    return _LABS[key]
+    if key not in _COMPILERS:
+        _COMPILERS[key] = Compiler(setup)
+    _COMPILERS[key].setup = setup
+    return _COMPILERS[key]
 
 
-def close_labs() -> None:
-    for lab in list(_LABS.values()):
-        lab.close()
+def close_compilers() -> None:
+    for compiler in list(_COMPILERS.values()):
+        compiler.close()
 
 
-def perform(brief: Brief, task: Callable[..., Any], *arguments: Any) -> Report:
-    """Runs `task(judge, *arguments)`. Its result counts only if the build stayed the same."""
-    started, deadline = time.thread_time(), time.monotonic() + brief.seconds_left
-    baseline = lab_for(brief.baseline, is_baseline=True) if brief.baseline else None
-    judge = Judge(lab_for(brief.setup), baseline, brief.causes)
-    labs = [judge.lab, *filter(None, [baseline])]
-    for lab in labs:
-        lab.deadline = deadline
-        lab.build.require(lab.setup.build)
-    try:
-        result = task(judge, *arguments)
-    except OutOfTime:
-        result = None
-    finally:
-        for lab in labs:
-            lab.build.require(lab.setup.build)
-    tally = Counter(cpu_ms=round((time.thread_time() - started) * 1000))
-    tally.update(judge.lab.take_tally())
-    if baseline:
-        control = baseline.take_tally()
-        tally.update({key: control[key] for key in ("cpu_ms", "compiler_ms", "compiles")})
-    return Report(result, tally, judge.trials)
+class Pool(Protocol):
+    @property
+    def size(self) -> int: ...
+
+    def submit(self, number: int, task: Task) -> None: ...
+
+    def finished(self, timeout: float) -> list[tuple[int, Report | None]]:
+        """Waits for a task to end. A report is None if its worker died. May raise CannotWork."""
+
+    def close(self) -> None: ...

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 
-from nilpy_fuzz.execution.oracle import Subject
 from nilpy_fuzz.explain.variations.operations import (
     other_mutations,
     other_operations,
@@ -23,6 +22,7 @@ from nilpy_fuzz.explain.variations.values import (
     other_values,
 )
 from nilpy_fuzz.explain.variations.variation import Variation
+from nilpy_fuzz.source.subject import Subject
 
 VARIATIONS: list[Callable[[Subject], Iterator[Variation]]] = [
     other_scopes,

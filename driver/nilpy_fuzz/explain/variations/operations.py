@@ -4,7 +4,6 @@ import ast
 import re
 from collections.abc import Iterator
 
-from nilpy_fuzz.execution.oracle import Subject
 from nilpy_fuzz.explain.variations.variation import Variation, quoted
 from nilpy_fuzz.source.edits import (
     substitute,
@@ -19,6 +18,7 @@ from nilpy_fuzz.source.sites.operators import (
     UNLIKE_METHODS,
 )
 from nilpy_fuzz.source.sites.reader import sites_of
+from nilpy_fuzz.source.subject import Subject
 
 _KIN = [
     group.split()

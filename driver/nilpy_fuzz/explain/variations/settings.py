@@ -3,7 +3,6 @@
 import ast
 from collections.abc import Iterator
 
-from nilpy_fuzz.execution.oracle import Subject
 from nilpy_fuzz.explain.variations.variation import Variation, quoted
 from nilpy_fuzz.source.edits import (
     fresh_name,
@@ -15,9 +14,11 @@ from nilpy_fuzz.source.edits import (
     value_nodes,
     wrap,
 )
-from nilpy_fuzz.source.program import FUNCTIONS, Edit, Program, Splice
+from nilpy_fuzz.source.program import DEFINITIONS, FUNCTIONS, Edit, Program, Splice, edit_between
 from nilpy_fuzz.source.scopes import FRESH, Scoping
 from nilpy_fuzz.source.sites.reader import sites_of
+from nilpy_fuzz.source.spelling import with_annotation
+from nilpy_fuzz.source.subject import Subject
 
 _FROM_A_NEW_OBJECT = "from a new object's field"
 _ROUTES_INTO_A_FIELD = ("as a literal", "through a list element", "from a call")
@@ -45,11 +46,14 @@ def _operands(subject: Subject) -> Iterator[ast.expr]:
 
 
 def _through_parameter(program: Program, node: ast.expr, text: str, annotation: str) -> Edit:
-    """Gives `main` a parameter, and a new `main` that passes the value."""
+    """Puts the program's statements in a function that is given the value."""
     main = main_function(program)
+    name, function = fresh_name(program, "w"), fresh_name(program, "k")
+    if not main and not any(isinstance(each, DEFINITIONS) for each in program.ancestors(node)):
+        wrapping = wrap(program, name + annotation, text)
+        return wrapping and (*wrapping, program.replace(node, name))
     if not main or main not in program.ancestors(node):
         return ()
-    name, function = fresh_name(program, "w"), fresh_name(program, "k")
     header = Splice(
         program.start(main),
         program.source.index(")", program.start(main)),
@@ -107,7 +111,7 @@ def _routes(subject: Subject, node: ast.expr, own: str) -> Iterator[tuple[str, E
 
 
 def other_routes(subject: Subject) -> Iterator[Variation]:
-    program, scoping = subject.program, Scoping(subject)
+    program, scoping = subject.program, Scoping(subject.program)
     for node in dict.fromkeys(_operands(subject)):
         own = scoping.route(node)
         # pxx gives a field the type of what is stored in it, and refuses what it cannot type.
@@ -135,41 +139,28 @@ def other_annotations(subject: Subject) -> Iterator[Variation]:
         types = {kind for node in nodes if (seen := subject.seen(node)) for kind in seen.types}
         return min(types) if len(types) == 1 and types <= _ANNOTATIONS else None
 
-    for function in program.statements:
-        if not isinstance(function, FUNCTIONS):
-            continue
+    def annotated(change: str, number: int, parameter: str | None, kind: str | None) -> Variation:
+        source = with_annotation(program.source, number, parameter, kind)
+        return Variation(change, edit_between(program.source, source))
+
+    functions = (each for each in program.statements if isinstance(each, FUNCTIONS))
+    for number, function in enumerate(functions):
         inside = list(ast.walk(function))
         for parameter in function.args.args:
-            uses = [node for node in inside if getattr(node, "id", None) == parameter.arg]
+            name = parameter.arg
             if parameter.annotation:
-                yield Variation(
-                    f"`{parameter.arg}` unannotated", (program.replace(parameter, parameter.arg),)
-                )
-            elif kind := exact(uses):
-                annotated = f"{parameter.arg}: {kind}"
-                yield Variation(f"`{annotated}`", (program.replace(parameter, annotated),))
-        close = (
-            program.source.rfind(
-                ")", program.start(function), program.start(function.returns or function.body[0])
-            )
-            + 1
-        )
+                yield annotated(f"`{name}` unannotated", number, name, None)
+            elif kind := exact([node for node in inside if getattr(node, "id", None) == name]):
+                yield annotated(f"`{name}: {kind}`", number, name, kind)
         results = [node.value or node for node in inside if isinstance(node, ast.Return)]
         if function.returns:
-            yield Variation(
-                f"`{function.name}` without `->`", (Splice(close, program.end(function.returns)),)
-            )
+            yield annotated(f"`{function.name}` without `->`", number, None, None)
         elif isinstance(function.body[-1], ast.Return) and (kind := exact([*results])):
-            yield Variation(
-                f"`{function.name}` with `-> {kind}`", (Splice(close, close, f" -> {kind}"),)
-            )
-
-
-AT_MODULE_LEVEL = "at module level"
+            yield annotated(f"`{function.name}` with `-> {kind}`", number, None, kind)
 
 
 def other_scopes(subject: Subject) -> Iterator[Variation]:
-    yield Variation(AT_MODULE_LEVEL, unwrap(subject.program))
+    yield Variation("at module level", unwrap(subject.program))
     yield Variation("inside a function", wrap(subject.program))
 
 

@@ -3,12 +3,12 @@
 import ast
 from collections.abc import Iterator
 
-from nilpy_fuzz.execution.oracle import Subject
 from nilpy_fuzz.explain.variations.variation import Variation, quoted
 from nilpy_fuzz.source.edits import fresh_name, substitute, value_nodes
 from nilpy_fuzz.source.program import Program
 from nilpy_fuzz.source.scopes import is_literal
 from nilpy_fuzz.source.sites.operators import ITERATORS
+from nilpy_fuzz.source.subject import Subject
 
 _VALUES = {
     "int": ("3", "0", "-3", "4294967296", "18446744073709551616"),

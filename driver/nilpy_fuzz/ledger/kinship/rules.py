@@ -84,6 +84,8 @@ def accounts_for(finding: Finding, other: Finding, oracle: Oracle) -> bool:
     """Whether one finding's cause shows in another's repro, and is at the heart of it."""
     if not (finding.trigger and other.trigger):
         return False
+    if bool(finding.modules) != bool(other.modules):
+        return False
     if clues(finding) & clues(other):
         return True
     if not cause_of(finding).could_give(other.divergence):
@@ -94,5 +96,5 @@ def accounts_for(finding: Finding, other: Finding, oracle: Oracle) -> bool:
     rare = (each for each in essence_of(other.trigger).patterns if prominence(Pattern(each.ops)))
     if essence.ops.isdisjoint(with_included(_heart(other).ops.union(*(each.ops for each in rare)))):
         return False
-    repro = oracle.observe_if_valid(other.repro)
+    repro = oracle.try_observe(other.files)
     return bool(repro and essence.matches(sites_of(repro)))

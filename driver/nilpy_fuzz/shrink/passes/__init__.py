@@ -1,10 +1,10 @@
-"""Shrink passes. Each only describes edits; `shrink.py` checks, tries and merges them."""
+"""Shrink passes. Each only describes candidates; the reducer checks and tries them."""
 
 from collections.abc import Callable, Iterator
 
-from nilpy_fuzz.execution.oracle import Subject
 from nilpy_fuzz.shrink.passes import deleting, inlining, simplifying
-from nilpy_fuzz.source.program import Edit, apply
+from nilpy_fuzz.source.program import Edit
+from nilpy_fuzz.source.subject import Subject
 
 Pass = Callable[[Subject], Iterator[Edit]]
 
@@ -19,7 +19,7 @@ PASSES: list[Pass] = [
     deleting.delete_items,
     deleting.delete_parameters,
     deleting.delete_fields,
-    deleting.delete_trimmings,
+    simplifying.use_plain_assignment,
     simplifying.simplify_literals,
     inlining.inline_variables,
     inlining.inline_unpacked,
@@ -27,12 +27,8 @@ PASSES: list[Pass] = [
     inlining.free_functions,
     inlining.drop_boxes,
     inlining.merge_classes,
-    simplifying.rename_one,
-    simplifying.rename_members,
 ]
 
 
-def moves(subject: Subject) -> dict[str, Edit]:
-    """Every source that one edit leads to."""
-    edits = (edit for shrink_pass in PASSES for edit in shrink_pass(subject))
-    return {apply(subject.source, edit): edit for edit in edits}
+def edits_of(subject: Subject) -> list[Edit]:
+    return [*dict.fromkeys(edit for shrink_pass in PASSES for edit in shrink_pass(subject))]

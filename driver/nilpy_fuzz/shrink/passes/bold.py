@@ -1,53 +1,20 @@
-"""The bold first moves of a shrink, aimed at the first thing that went wrong."""
+"""Passes that take much out at once. They suit programs of any size."""
 
 import ast
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
-from nilpy_fuzz.execution.oracle import Oracle, Subject
-from nilpy_fuzz.execution.outcome import COMPILE_TIME_KINDS, Divergence, generalise
-from nilpy_fuzz.shrink.passes.polishing import polished
-from nilpy_fuzz.source.edits import literal_for, substitute, turns, value_nodes, wrap
-from nilpy_fuzz.source.names import BUILTINS
+from nilpy_fuzz.execution.outcome import Divergence
+from nilpy_fuzz.shrink.failure import suspects
+from nilpy_fuzz.source.edits import literal_for, substitute, turns, value_nodes
+from nilpy_fuzz.source.names import BUILTINS, mentions
 from nilpy_fuzz.source.program import FUNCTIONS, Program, Splice, apply, is_call_of
 from nilpy_fuzz.source.scopes import is_literal
-from nilpy_fuzz.source.sites.reader import sites_of
-from nilpy_fuzz.source.slices import slice_to, suspects, sweep
+from nilpy_fuzz.source.slices import Slicer, sweep
+from nilpy_fuzz.source.subject import Subject
 
-_MAX_SLICES = 20
-
-
-def narrowed(oracle: Oracle, subject: Subject, divergence: Divergence) -> Subject:
-    """The part of a program that its first wrong line depends on; failing that, all of it."""
-    if divergence.kind not in COMPILE_TIME_KINDS:
-        for target in suspects(subject, divergence):
-            source = slice_to(subject, target)
-            part = (
-                oracle.observe_if_valid(source, subject.cpu_for_edits)
-                if source != subject.source
-                else None
-            )
-            if part and divergence.expected in part.expected.split("\n"):
-                return part
-    return subject
-
-
-def traits(subject: Subject, divergence: Divergence) -> tuple[str, ...]:
-    """The operations around a divergence, each with its types or marks, and the message."""
-    sites = [site for site in sites_of(subject).all if not site.is_plumbing]
-    if divergence.kind in COMPILE_TIME_KINDS:
-        near = {node for each in suspects(subject, divergence)[:1] for node in ast.walk(each)}
-        sites = [site for site in sites if site.node in near]
-    found = {
-        " ".join(
-            [
-                site.op,
-                *sorted(site.facts.get("name" if site.op == "def" else "a", ())),
-                *sorted(site.marks),
-            ]
-        )
-        for site in sites
-    }
-    return (*sorted(found), *[f"says {generalise(divergence.message)}"] * bool(divergence.message))
+_MAX_NODES_FOR_ONE_LINERS = 400
+_LARGE_NUMBER = 100
 
 
 def _by_itself(subject: Subject, node: ast.expr, turn: int) -> Iterator[str]:
@@ -72,18 +39,26 @@ def _by_itself(subject: Subject, node: ast.expr, turn: int) -> Iterator[str]:
         yield f"def f({', '.join(names)}):\n    {printed(names)}f({', '.join(values.values())})\n"
 
 
-def one_liners(subject: Subject) -> Iterator[str]:
-    """Each operation by itself on values that it met: as literals, as elements, as parameters."""
+def one_liners(subject: Subject) -> list[str]:
+    """Each operation by itself on values that it met: as literals, as elements, as parameters.
+
+    x = f(); print(g(x) % 3)  ->  print(-7 % 3)
+    """
     program = subject.program
     imports = "".join(
         program.text(each) + "\n" for each in program.tree.body if isinstance(each, ast.Import)
     )
-    for node in value_nodes(program):
-        if isinstance(node, ast.Name) and node.id in BUILTINS:
-            yield f"x = {node.id}\n"
-        if not (is_literal(node) or isinstance(node, ast.Name) or is_call_of(node, "print")):
-            for turn in turns(subject, node):
-                yield from (sweep(imports + each) for each in _by_itself(subject, node, turn))
+    found: list[str] = []
+    for node in value_nodes(program)[:_MAX_NODES_FOR_ONE_LINERS]:
+        if isinstance(node, ast.Name):
+            if node.id in BUILTINS and getattr(program.parents[node], "func", None) is not node:
+                found.append(f"x = {node.id}\n")
+        elif not (is_literal(node) or is_call_of(node, "print")):
+            forms = (
+                each for turn in turns(subject, node) for each in _by_itself(subject, node, turn)
+            )
+            found += [sweep(imports + each) if imports else each for each in forms]
+    return sorted(dict.fromkeys(found), key=len)
 
 
 def _cut_after(program: Program, target: ast.stmt) -> str:
@@ -102,27 +77,34 @@ def _cut_after(program: Program, target: ast.stmt) -> str:
     return apply(program.source, program.delete(later))
 
 
-def in_main(source: str) -> str:
-    try:
-        program = Program(source)
-    except SyntaxError:
-        return source
-    return apply(program.source, wrap(program))
-
-
-def bold_moves(
-    oracle: Oracle, subject: Subject, divergence: Divergence, *, wraps: bool
-) -> list[str]:
+def slices(subject: Subject, divergence: Divergence) -> Iterator[str]:
+    """What the failing line depends on. Failing that, all that comes before it."""
     targets = suspects(subject, divergence)
-    sources = [_cut_after(subject.program, target) for target in targets]
-    if divergence.kind != "wrong-output":
-        # A crash may come before the line that is missing, and a diagnostic's line may be wrong.
-        prints = [each for each in subject.program.statements if is_call_of(each, "print")]
-        targets += prints[:_MAX_SLICES]
-    slices = [slice_to(subject, target) for target in dict.fromkeys(targets)]
-    sources += [form for each in slices for form in (each, *polished(each)[:1])]
-    if part := slices and oracle.observe_if_valid(slices[0], subject.cpu_for_edits):
-        sources += one_liners(part)
-    if wraps:
-        sources = [*map(in_main, [*sources, subject.source]), *slices[:1]]
-    return list(dict.fromkeys(sources))
+    slicer = Slicer(subject) if targets else None
+    yield from (slicer.slice_to(target) for target in targets if slicer)
+    for target in targets[:1]:
+        yield sweep(_cut_after(subject.program, target))
+
+
+def without_each_chunk(subject: Subject, parts: int) -> Iterator[str]:
+    """Cuts out one stretch of the program at a time, with what cannot run without it."""
+    statements, slicer = subject.program.statements, Slicer(subject)
+    bounds = [len(statements) * part // parts for part in range(parts + 1)]
+    for start, end in reversed([*pairwise(bounds)]):
+        last_line = statements[end - 1].lineno
+        inside = [each for each in statements[start:end] if (each.end_lineno or 0) <= last_line]
+        yield sweep(slicer.cut_out(inside))
+
+
+def quicker(subject: Subject) -> Iterator[str]:
+    """Gets rid of a long loop or a wait, which every other candidate would pay for again."""
+    program = subject.program
+    for node in program.nodes:
+        if isinstance(node, ast.Constant) and type(node.value) is int:
+            if node.value >= _LARGE_NUMBER:
+                yield apply(program.source, [program.replace(node, "2")])
+        elif isinstance(node, ast.Call) and mentions(node.func) == ("sleep",):
+            yield apply(program.source, program.delete([program.statement_of(node)]))
+    for loop in program.statements:
+        if isinstance(loop, ast.For | ast.While):
+            yield apply(program.source, program.delete([loop]))

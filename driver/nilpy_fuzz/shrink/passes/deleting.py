@@ -1,36 +1,27 @@
 """Shrink passes that take something out."""
 
 import ast
-import re
 from collections.abc import Iterator, Sequence
 
-from nilpy_fuzz.execution.oracle import Subject
 from nilpy_fuzz.source.edits import (
     block_text,
     is_read,
     literal_for,
     replace_lines,
     substitute,
-    value_nodes,
 )
 from nilpy_fuzz.source.names import (
     BUILTINS,
     mentions,
 )
 from nilpy_fuzz.source.program import FUNCTIONS, Edit, Program, Splice, is_call_of
-
-
-def _blocks(program: Program) -> Iterator[tuple[ast.AST, str, list[ast.stmt]]]:
-    for node in program.nodes:
-        for field in ("body", "orelse", "finalbody"):
-            if isinstance(block := getattr(node, field, None), list) and block:
-                yield node, field, block
+from nilpy_fuzz.source.subject import Subject
 
 
 def delete_statements(subject: Subject) -> Iterator[Edit]:
     """One at a time and, for long blocks, in ever shorter runs."""
     program = subject.program
-    for _, _, block in _blocks(program):
+    for _, _, block in program.blocks():
         length = len(block)
         while length := length // 2 if length > 1 else 0:
             if length > 1:
@@ -42,7 +33,7 @@ def delete_statements(subject: Subject) -> Iterator[Edit]:
 def delete_clauses(subject: Subject) -> Iterator[Edit]:
     """An `else`, a `finally`, a handler, a decorator."""
     program = subject.program
-    for _, field, block in _blocks(program):
+    for _, field, block in program.blocks():
         if field != "body":
             start = program.start(block[0])
             if not program.source.startswith("elif", start):
@@ -56,8 +47,9 @@ def delete_clauses(subject: Subject) -> Iterator[Edit]:
 def hoist_blocks(subject: Subject) -> Iterator[Edit]:
     """A compound statement gives way to one of its blocks; a loop's variable keeps its value."""
     program = subject.program
-    for node, _, block in _blocks(program):
-        owner = program.parents[node] if isinstance(node, ast.ExceptHandler) else node
+    for node, _, block in program.blocks():
+        is_clause = isinstance(node, ast.ExceptHandler | ast.match_case)
+        owner = program.parents[node] if is_clause else node
         if isinstance(owner, ast.stmt) and (indent := program.indent(owner)) is not None:
             text = block_text(program, block, indent)
             yield (replace_lines(program, owner, text),)
@@ -183,52 +175,3 @@ def delete_fields(subject: Subject) -> Iterator[Edit]:
                     *program.delete([field]),
                     *(_without_item(program, each, at) for each in passed),
                 )
-
-
-def delete_trimmings(subject: Subject) -> Iterator[Edit]:
-    """Annotations, defaults, filters, keywords' names, `as` names, star parameters, parentheses."""
-    program = subject.program
-    for node in program.nodes:
-        match node:
-            case ast.arg(annotation=ast.expr()):
-                yield (program.replace(node, node.arg),)
-            case ast.AnnAssign(target=target, annotation=annotation):
-                yield (Splice(program.end(target), program.end(annotation)),)
-            case ast.FunctionDef(returns=ast.expr() as returns):
-                yield (
-                    Splice(
-                        program.source.rindex(")", 0, program.start(returns)) + 1,
-                        program.end(returns),
-                    ),
-                )
-            case ast.arguments():
-                for name, last in _parameters(node):
-                    yield (Splice(program.end(name), program.end(last)),)
-            case ast.comprehension(ifs=filters):
-                for before, test in zip([node.iter, *filters], filters, strict=False):
-                    yield (Splice(program.end(before), program.end(test)),)
-            case ast.keyword(arg=str(), value=value):
-                yield (program.replace(node, program.text(value)),)
-            case ast.AugAssign(target=target, value=value):
-                symbol = program.source[program.end(target) : program.start(value)].strip(" (")[:-1]
-                left = program.text(target)
-                yield (program.replace(node, f"{left} = {left} {symbol} {program.text(value)}"),)
-    for found in re.finditer(
-        r" as \w+| from \w+$|, \*{1,2}\w+|, \*(?=,)"
-        r"|![rs](?=[}:])|:[^{}\s]+(?=})|[ \t]*#.*|(?<=@dataclass)\(.*\)",
-        program.source,
-        re.MULTILINE,
-    ):
-        yield (Splice(*found.span()),)
-    for node in value_nodes(program):
-        start, end = program.start(node), program.end(node)
-        is_argument = (
-            node in getattr(program.parents[node], "args", ())
-            if isinstance(program.parents[node], ast.Call)
-            else False
-        )
-        is_doubled = program.source[start - 2 : start] == "(("
-        if program.source[start - 1 : start] + program.source[end : end + 1] == "()" and (
-            is_doubled or not is_argument
-        ):
-            yield Splice(start - 1, start), Splice(end, end + 1)

@@ -4,10 +4,8 @@ import ast
 import re
 from collections.abc import Iterator
 
-from nilpy_fuzz.execution.oracle import Subject
 from nilpy_fuzz.source.edits import (
     block_text,
-    main_function,
     replace_lines,
     substitute,
     value_nodes,
@@ -19,10 +17,17 @@ from nilpy_fuzz.source.names import (
 )
 from nilpy_fuzz.source.program import Edit, Program, Splice, is_call_of
 from nilpy_fuzz.source.scopes import Scoping
+from nilpy_fuzz.source.subject import Subject
+
+_BARE_OR_UNTYPED = ("{}", "[{}][0]")
 
 
 def inline_variables(subject: Subject) -> Iterator[Edit]:
-    program, scoping = subject.program, Scoping(subject)
+    """A variable that is assigned once gives way to its value.
+
+    x = 2; print(x + 1)  ->  print(2 + 1)
+    """
+    program, scoping = subject.program, Scoping(subject.program)
     uses: dict[ast.expr, list[ast.expr]] = {}
     for node in value_nodes(program):
         if value := scoping.sole_value(node):
@@ -62,21 +67,20 @@ def _bound_arguments(program: Program, call: ast.Call, function: ast.FunctionDef
 
 def inline_calls(subject: Subject) -> Iterator[Edit]:
     """A call gives way to the function's body. Methods too, if they make no use of `self`."""
-    program, scoping = subject.program, Scoping(subject)
-    main = main_function(program)
+    program, scoping = subject.program, Scoping(subject.program)
     for call in program.nodes:
         function = scoping.callee(call) if isinstance(call, ast.Call) else None
         if not function or not isinstance(call, ast.Call) or function in program.ancestors(call):
             continue
         statement = program.statement_of(call)
         indent = program.indent(statement)
-        if indent is None or function is main:
+        if indent is None:
             continue
         arguments = _bound_arguments(program, call, function)
         *steps, last = function.body
         result = last.value if isinstance(last, ast.Return) else None
         body = steps if result else function.body
-        for spelling in ("{}", "[{}][0]") if arguments else ("",):
+        for spelling in _BARE_OR_UNTYPED if arguments else ("",):
             setup = "".join(
                 f"{indent}{name} = {spelling.format(text)}\n" for name, text in arguments.items()
             )
@@ -130,7 +134,7 @@ def drop_boxes(subject: Subject) -> Iterator[Edit]:
             for node in outside
             if isinstance(node, ast.Attribute) and node.attr in members
         ]
-        for spelling in ("{}", "[{}][0]"):
+        for spelling in _BARE_OR_UNTYPED:
             values = (
                 substitute(program, call, spelling.format(program.text(call.args[0])))
                 for call in made

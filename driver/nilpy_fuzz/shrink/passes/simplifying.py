@@ -1,9 +1,8 @@
-"""Shrink passes that put a plainer value or name in place of another."""
+"""Shrink passes that put a plainer value in place of another."""
 
 import ast
 from collections.abc import Iterator
 
-from nilpy_fuzz.execution.oracle import Subject
 from nilpy_fuzz.source.edits import (
     fresh_name,
     is_read,
@@ -12,15 +11,11 @@ from nilpy_fuzz.source.edits import (
     turns,
     value_nodes,
 )
-from nilpy_fuzz.source.names import (
-    MEMBER_ROLES,
-    is_dunder,
-    is_plain,
-    renaming,
-)
-from nilpy_fuzz.source.program import Edit, is_call_of
-from nilpy_fuzz.source.scopes import DISPLAYS, Scoping, is_literal
+from nilpy_fuzz.source.program import Edit, Splice, is_call_of
+from nilpy_fuzz.source.scopes import DISPLAYS, is_literal
+from nilpy_fuzz.source.sites.operators import BINARY
 from nilpy_fuzz.source.slices import own_nodes
+from nilpy_fuzz.source.subject import Subject
 
 _SIMPLER = {
     "int": ("1", "2", "-1", "0"),
@@ -67,7 +62,7 @@ def print_parts(subject: Subject) -> Iterator[Edit]:
                 if literal_for(subject, node):
                     yield (program.replace(statement, f"print({program.text(node)})"),)
                 elif subject.seen(node):
-                    holder = f"{fresh_name(program, 'x')} = " * (not isinstance(node, ast.Call))
+                    holder = "" if isinstance(node, ast.Call) else f"{fresh_name(program, 'x')} = "
                     yield (program.replace(statement, holder + program.text(node)),)
 
 
@@ -88,29 +83,18 @@ def simplify_literals(subject: Subject) -> Iterator[Edit]:
             if isinstance(value, str) and len(value) > 1:
                 halves = value[: len(value) // 2], value[len(value) // 2 :], value[1:], value[:-1]
                 simpler += map(repr, halves)
-            simpler += ["1"] * (
-                kind != "int" and not isinstance(program.parents[node], ast.UnaryOp)
-            )
+            if kind != "int" and not isinstance(program.parents[node], ast.UnaryOp):
+                simpler.append("1")
             for text in simpler:
                 yield tuple(substitute(program, each, text) for each in group)
 
 
-def rename_one(subject: Subject) -> Iterator[Edit]:
-    """Finds which of the unusual names matter."""
-    names = {each.name for each in subject.bindings if each.role != "import"}
-    for name in sorted(names):
-        has_twin = any(other != name and other.lower() == name.lower() for other in names)
-        if has_twin or not (is_plain(name) or is_dunder(name)):
-            yield renaming(subject.program, {name: fresh_name(subject.program, "z")})
-
-
-def rename_members(subject: Subject) -> Iterator[Edit]:
-    """Finds whether it matters that a field or method is named like a variable."""
-    program, members = subject.program, Scoping(subject).members
-    for name in {
-        each.name for each in subject.bindings if each.role not in MEMBER_ROLES
-    } & members.keys():
-        own = {each.node for each in members[name]} | {
-            node for node in program.nodes if isinstance(node, ast.Attribute)
-        }
-        yield renaming(program, {name: fresh_name(program, "p")}, own)
+def use_plain_assignment(subject: Subject) -> Iterator[Edit]:
+    """x: int = 1  ->  x = 1, and x += 1  ->  x = x + 1"""
+    program = subject.program
+    for node in program.statements:
+        if isinstance(node, ast.AnnAssign):
+            yield (Splice(program.end(node.target), program.end(node.annotation)),)
+        elif isinstance(node, ast.AugAssign):
+            left, symbol = program.text(node.target), BINARY[type(node.op)][0]
+            yield (program.replace(node, f"{left} = {left} {symbol} {program.text(node.value)}"),)

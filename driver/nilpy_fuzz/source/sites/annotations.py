@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
-from nilpy_fuzz.execution.oracle import Subject
 from nilpy_fuzz.source.names import mentions, scope_of
 from nilpy_fuzz.source.scopes import Scoping
+from nilpy_fuzz.source.subject import Subject
 
 Declaration = ast.FunctionDef | ast.AsyncFunctionDef | ast.AnnAssign
 _COERCING = frozenset({"int", "float", "bool", "str", "bytes", "list", "dict", "set", "tuple"})
@@ -32,6 +32,14 @@ class Slots:
                 declared == "int" and "big" in seen.classes for declared, seen in held
             ),
         }
+
+    def values_declared(self, node: Declaration, kind: str) -> Iterator[ast.AST]:
+        """What goes through its variables and parameters of this type. A result is neither."""
+        for annotation, values in self._slots(node):
+            if getattr(annotation, "id", "") == kind and annotation is not getattr(
+                node, "returns", None
+            ):
+                yield from values
 
     def _slots(self, node: Declaration) -> Iterator[tuple[ast.expr | None, Iterator[ast.AST]]]:
         """Each annotation, with the expressions whose values went through its slot."""

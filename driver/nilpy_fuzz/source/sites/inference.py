@@ -3,9 +3,9 @@
 import ast
 from collections.abc import Iterable, Sequence
 
-from nilpy_fuzz.execution.oracle import Subject
 from nilpy_fuzz.source.names import Binding
 from nilpy_fuzz.source.scopes import DISPLAYS, Scoping, is_literal
+from nilpy_fuzz.source.subject import Subject
 
 
 class Types:

@@ -9,7 +9,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
-from nilpy_fuzz.execution.oracle import Subject
 from nilpy_fuzz.source.names import (
     BUILTINS,
     Binding,
@@ -25,6 +24,7 @@ from nilpy_fuzz.source.sites.marks import has_one_line_suite
 from nilpy_fuzz.source.sites.operators import ARITHMETIC
 from nilpy_fuzz.source.sites.rebinding import Stores
 from nilpy_fuzz.source.sites.shapes import Shape, shape_of
+from nilpy_fuzz.source.subject import Subject
 
 OPERANDS = "abcd"
 ANY_OP = "any"
@@ -99,7 +99,7 @@ class _Reader:
     def __init__(self, subject: Subject) -> None:
         self._subject = subject
         self._program = program = subject.program
-        self._scoping = Scoping(subject)
+        self._scoping = Scoping(subject.program)
         self._stores = Stores(subject, self._scoping)
         self._types = Types(subject, self._scoping)
         self._slots = Slots(subject, self._scoping)

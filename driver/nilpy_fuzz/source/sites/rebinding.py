@@ -4,11 +4,11 @@ import ast
 import builtins
 from collections.abc import Iterable
 
-from nilpy_fuzz.execution.oracle import Subject
 from nilpy_fuzz.source.names import BUILTIN_MEMBERS, MEMBER_ROLES, Binding, is_dunder, scope_of
 from nilpy_fuzz.source.scopes import Scoping
 from nilpy_fuzz.source.sites.inference import Types
 from nilpy_fuzz.source.sites.marks import has_star
+from nilpy_fuzz.source.subject import Subject
 
 _BUILTIN_RECEIVERS = frozenset("bool int float str bytes list tuple dict set".split())
 

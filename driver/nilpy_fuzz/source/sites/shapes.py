@@ -8,6 +8,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from nilpy_fuzz.source.edits import unparse
 from nilpy_fuzz.source.names import BUILTIN_MEMBERS, BUILTINS, is_dunder, mentions
 from nilpy_fuzz.source.program import FUNCTIONS, Program, is_call_of
 from nilpy_fuzz.source.scopes import Scoping, is_literal
@@ -168,7 +169,7 @@ def _expression(node: ast.expr, program: Program, scoping: Scoping) -> Shape | N
             return Shape("f-string", (), {"triple-quoted": bool(triple)})
         case ast.FormattedValue(format_spec=spec):
             conversion = node.conversion > 0 and chr(node.conversion)
-            text = as_one_word(re.sub(r"\d+", "9", ast.unparse(spec)[2:-1])) if spec else ""
+            text = as_one_word(re.sub(r"\d+", "9", (unparse(spec) or "")[2:-1])) if spec else ""
             marks = {"conversion": conversion, "spec": text}
             return Shape("f-string-field", [node.value], marks)
     return Shape(type(node).__name__.lower(), [getattr(node, "value", None)])

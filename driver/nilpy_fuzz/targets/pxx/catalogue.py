@@ -4,26 +4,31 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
+from typing import Literal, get_args
 
-from nilpy_fuzz import records
+from msgspec import Struct
+
 from nilpy_fuzz.execution.outcome import Kind
-from nilpy_fuzz.explain.causes import STANDINGS, Cause, Standing
 from nilpy_fuzz.source.scopes import UNTYPED_ROUTES
-from nilpy_fuzz.storage import parse_toml, read_text
+from nilpy_fuzz.storage import load, parse_toml, read_text
 
 CORPUS = Path(str(files("nilpy_fuzz.corpus")))
+Standing = Literal["known", "intended", "unsupported"]
+STANDINGS: tuple[Standing, ...] = get_args(Standing)
 _UNTYPED = f"route={','.join(sorted(UNTYPED_ROUTES))}"
 
 
-@dataclass(frozen=True)
-class Note:
-    """One table of an index.toml."""
+class Note(Struct, frozen=True, forbid_unknown_fields=True):
+    """One table of an index.toml. docs/differences.md describes the keys."""
 
     kind: Kind
     reason: str
     triggers: tuple[str, ...]
     ticket: str = ""
+    source: str = ""
     says: tuple[str, ...] = ()
+    symptom: str = ""
+    every_target: bool = False
 
 
 @dataclass(frozen=True)
@@ -31,19 +36,12 @@ class Entry:
     id: str
     standing: Standing
     note: Note
-    source: str
+    program: str
+    """A program that shows it. The entry applies only while that diverges."""
 
     @property
-    def cause(self) -> Cause:
-        triggers = tuple(each.replace("route=UNTYPED", _UNTYPED) for each in self.note.triggers)
-        return Cause(
-            self.id,
-            self.standing,
-            self.note.kind,
-            triggers,
-            says=self.note.says,
-            witness=self.source,
-        )
+    def triggers(self) -> tuple[str, ...]:
+        return tuple(each.replace("route=UNTYPED", _UNTYPED) for each in self.note.triggers)
 
 
 @cache
@@ -52,6 +50,6 @@ def entries() -> dict[str, Entry]:
     for standing in STANDINGS:
         index = CORPUS / standing / "index.toml"
         for name, table in parse_toml(read_text(index), index).items():
-            note = records.load(Note, table, f"{index}: {name}")
+            note = load(Note, table, f"{index}: {name}")
             found[name] = Entry(name, standing, note, read_text(index.with_name(f"{name}.npy")))
     return found

@@ -1,0 +1,111 @@
+"""Warm compilers: the user's executable, held once it has compiled its runtime, and then forked.
+
+The program is compiled as a module that a fixed main file imports. That is not quite the same as
+compiling it alone, so nothing is filed or closed on a warm compiler's word.
+"""
+
+import shutil
+from collections import Counter
+from collections.abc import Sequence
+
+from nilpy_fuzz.execution.launcher import Launcher, Limits
+from nilpy_fuzz.execution.outcome import CANARY, CANARY_OUTPUT, Outcome
+from nilpy_fuzz.execution.target import Target
+from nilpy_fuzz.execution.toolchain import Toolchain, Workspace, compiler_limits
+from nilpy_fuzz.source.files import Files, digest
+
+_START_SECONDS = 300
+_CANARY_SECONDS = 10
+
+
+class WarmCompilers:
+    """One for each set of flags and each main file, started when it is first needed."""
+
+    def __init__(
+        self, launcher: Launcher, toolchain: Toolchain, target: Target, tally: Counter[str]
+    ) -> None:
+        self._launcher = launcher
+        self._toolchain = toolchain
+        self._target = target
+        self._tally = tally
+        self._started: dict[str, Workspace] = {}
+        self._build = ""
+        self.why_not = "" if target.warm else "the target declares none"
+        """Why there are none. Empty as long as they work."""
+        if target.warm and len(target.compile) != 1:
+            self.why_not = "the target must compile with one command"
+
+    def use_build(self, identity: str) -> None:
+        """Those that were started from an earlier build are ended."""
+        if identity != self._build:
+            for workspace in self._started.values():
+                self._launcher.release(workspace.source.parent.with_suffix(".log"))
+            self._started.clear()
+            self._build = identity
+
+    def _name(self, files: Files, flags: Sequence[str]) -> tuple[str, str]:
+        assert self._target.warm
+        main = self._target.warm.main_for("".join(files.texts.values()))
+        return f"warm-{digest(repr((main, *flags)))}", main
+
+    def is_started(self, files: Files, flags: Sequence[str]) -> bool:
+        return not self.why_not and self._name(files, flags)[0] in self._started
+
+    def _start(self, name: str, main: str, flags: Sequence[str]) -> str:
+        """Returns why it could not."""
+        warm, toolchain = self._target.warm, self._toolchain
+        assert warm
+        workspace = toolchain.lay_out(
+            Files(main, {warm.module: CANARY}), (*flags, *warm.flags), name
+        )
+        log = workspace.source.parent.with_suffix(".log")
+        held = self._launcher.hold(
+            toolchain.command(self._target.compile[0], workspace),
+            compiler_limits(_START_SECONDS),
+            toolchain.folder_for(workspace),
+            toolchain.environment,
+            opening=warm.module,
+            log=log,
+        )
+        self._tally.update(compiles=1, compiler_ms=round(held.cpu * 1000))
+        if not held.succeeded:
+            said = log.read_text(errors="replace").strip().partition("\n")[0]
+            return f"{held.stderr} ({said})" if said else held.stderr
+        outcome = self._fork(workspace, Files(CANARY), _CANARY_SECONDS)
+        if isinstance(outcome, Workspace):
+            outcome = toolchain.run(workspace, Limits(_CANARY_SECONDS))
+        if outcome != Outcome("success", CANARY_OUTPUT):
+            self._launcher.release(log)
+            return f"as a module, {CANARY.strip()} does not print {CANARY_OUTPUT.strip()}"
+        self._started[name] = workspace
+        return ""
+
+    def _fork(self, workspace: Workspace, files: Files, cpu: float) -> Workspace | Outcome | None:
+        assert self._target.warm
+        folder = workspace.source.parent
+        for path in folder.iterdir():
+            if path.is_dir():
+                shutil.rmtree(path)
+            elif path != workspace.source:
+                path.unlink()
+        files.write(folder / self._target.warm.module)
+        limits = compiler_limits(min(cpu, _START_SECONDS))
+        finished = self._launcher.resume(folder.with_suffix(".log"), limits)
+        if not finished:
+            return None
+        self._tally.update(warm_compiles=1, compiler_ms=round(finished.cpu * 1000))
+        if not finished.succeeded:
+            return self._toolchain.failure_of(finished)
+        return self._toolchain.missing_output(workspace) or workspace
+
+    def compile(self, files: Files, flags: Sequence[str], cpu: float) -> Workspace | Outcome | None:
+        """Something to run, how compiling failed, or None if no warm compiler works."""
+        while not self.why_not:
+            name, main = self._name(files, flags)
+            if name not in self._started:
+                self.why_not = self._start(name, main, flags)
+            elif result := self._fork(self._started[name], files, cpu):
+                return result
+            else:
+                del self._started[name]  # It was killed from outside.
+        return None

@@ -1,0 +1,15 @@
+"""The boundary table, as it is stored."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Result = Literal["fails", "passes", "fails differently"]
+
+
+@dataclass(frozen=True)
+class Row:
+    """A neighbour of the repro: the same program with one thing changed."""
+
+    change: str
+    line: str
+    result: Result

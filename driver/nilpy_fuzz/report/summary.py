@@ -1,0 +1,64 @@
+"""A campaign's summary on a terminal."""
+
+from collections.abc import Iterable, Sequence
+
+from nilpy_fuzz.campaign.summary import Summary
+from nilpy_fuzz.execution.outcome import TOLERANCES
+from nilpy_fuzz.ledger.store import Record
+from nilpy_fuzz.report.terminal import line, list_findings, plural
+
+_NAMES_SHOWN = 4
+_NEW_SHOWN = 15
+
+
+def _some(names: Iterable[str]) -> str:
+    listed = list(names)
+    more = f" and {len(listed) - _NAMES_SHOWN} more" if listed[_NAMES_SHOWN:] else ""
+    return ", ".join(listed[:_NAMES_SHOWN]) + more
+
+
+def _rows(summary: Summary) -> dict[str, str]:
+    n = summary.numbers
+    rows = {
+        "compared": f"{n['cases']} programs in {n['seconds']:.0f} s with {n['compiles']} compiles "
+        f"and {n['warm_compiles']} warm ones; {n['diverged']} diverged, {n['invalid']} invalid",
+        "verdicts": f"{n['new']} new, {n['known'] + n['known_resumed']} known, "
+        f"{n['intended']} intended, {n['unsupported']} unsupported, {n['untriaged']} untriaged",
+        "rechecked": _some(f"{name} {change}" for name, change in summary.rechecked.items()),
+        "tolerated": ", ".join(
+            f"{n['tolerated_' + name.replace('-', '_')]} {name}" for name in TOLERANCES
+        ),
+        "dodged": f"{n['dodged']} programs dropped, {n['trimmed']} trimmed",
+        "most by": _some(f"{name} {share:.1%}" for name, share in summary.dodge_shares.items()),
+        "reached": f"{n['pairs_reached']} of {n['pairs_valid']} operation x route pairs",
+        "not reached": _some(summary.not_reached),
+        "refused, so off": _some(summary.switched_off),
+        "not probed yet": _some(summary.not_probed),
+        "no longer differ": _some(summary.lapsed),
+    }
+    if summary.baseline:
+        rows["baseline"] = (
+            f"{n['both_wrong']} wrong on both, {n['fixed_by_candidate']} fixed by the candidate"
+        )
+    if n["set_aside"] or n["failed_batches"]:
+        rows["set aside"] = (
+            f"{n['set_aside']} cases and {n['failed_batches']} batches, for faults in nilpy-fuzz"
+        )
+    if summary.corpus_skipped:
+        skipped = sorted(summary.corpus_skipped.items(), key=lambda pair: -pair[1])
+        reasons = ", ".join(f"{count} {reason}" for reason, count in skipped)
+        rows["corpus"] = f"{n['corpus_programs']} kept; skipped: {reasons}"
+    return rows
+
+
+def show_summary(summary: Summary, new: Sequence[Record], options: str, *, stderr: bool) -> None:
+    """`options` is what the next commands need in order to read the same ledger."""
+    for heading, text in _rows(summary).items():
+        if text:
+            line(f"{heading:>16}  {text}", stderr=stderr)
+    if stderr:
+        return
+    line(f"\n{plural(len(new), 'new finding')}{':' if new else '.'}", "bold")
+    list_findings(new[:_NEW_SHOWN])
+    if new:
+        line(f"\nNext:\n  {options.format(f'show {new[0].id}')}\n  {options.format('list')}")
