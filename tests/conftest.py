@@ -1,17 +1,36 @@
 import json
+import marshal
 import os
+import signal
 import subprocess
 import sys
+import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pytest
 
-from nilpy_fuzz.execution.compiler import Lab, Setup
+from nilpy_fuzz import cli
+from nilpy_fuzz.execution.compiler import Compiler, Setup
 from nilpy_fuzz.targets.config import find_target, is_installed, locate
+from nilpy_fuzz.targets.pxx import catalogue
 
 FAULTY_COMPILER = Path(__file__).with_name("faulty_compiler.py").read_text()
 needs_pxx = pytest.mark.skipif(not is_installed("pxx"), reason="no pxx: set $PXX to run this")
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.get_closest_marker("soak"):
+            item.add_marker(pytest.mark.timeout(3600))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _loaded_once():
+    """So that the commands, which run in forks of this process, need not do it each time."""
+    for name in ("run", "check", "shrink", "list", "doctor"):
+        cli.cli.get_command(None, name)
+    catalogue.entries()
 
 
 def script(path, text):
@@ -23,15 +42,31 @@ def script(path, text):
 def plant(path, *faults):
     """Writes the faulty compiler, with these faults in it."""
     source = FAULTY_COMPILER.replace("FAULTS = []", f"FAULTS = {list(faults)!r}")
-    return script(path, f"#!{sys.executable} -IS\n{source}")
+    code = marshal.dumps(compile(source, "faulty_compiler", "exec"), 2)
+    return script(path, f"#!{sys.executable} -IS\nimport marshal\nexec(marshal.loads({code!r}))\n")
 
 
-def open_lab(tool, name="pxx", **changes):
+def picky(folder, condition, message):
+    """A sound compiler, but for refusing the main files whose `text` meets a condition."""
+    sound = plant(folder / "sound")
+    code = f"""#!{sys.executable} -IS
+import os, sys
+text = open(sys.argv[-2]).read() if sys.argv[2:] else ""
+if {condition}:
+    sys.exit({message})
+os.execv({str(sound)!r}, sys.argv)
+"""
+    return script(folder / "picky", code)
+
+
+def open_compiler(tool, name="pxx", *, is_cold=False, **changes):
     target = find_target(name)
-    lab = Lab(Setup(name, target, locate(name, target, tool and str(tool)), sys.executable))
-    lab.setup = replace(lab.setup, costs=lab.measure(), build=lab.build.identity, **changes)
-    lab.tally.clear()
-    return lab
+    path = locate(name, target, tool and str(tool))
+    compiler = Compiler(Setup(name, target, path, sys.executable, is_cold=is_cold))
+    changes = {"costs": compiler.measure(), "build": compiler.build.identity} | changes
+    compiler.setup = replace(compiler.setup, **changes)
+    compiler.tally.clear()
+    return compiler
 
 
 @dataclass
@@ -83,10 +118,41 @@ class User:
         pipes = dict.fromkeys(("stdout", "stderr"), subprocess.PIPE)
         return subprocess.Popen(command, cwd=self.folder, env=self.env, text=True, **pipes)
 
+    def _become_command(self, words, outputs):
+        try:
+            os.chdir(self.folder)
+            os.environ.clear()
+            os.environ.update(self.env)
+            for number, output in enumerate(outputs, start=1):
+                os.dup2(output.fileno(), number)
+            sys.stdout, sys.stderr = (open(each, "w", 1, closefd=False) for each in (1, 2))  # noqa: SIM115
+            sys.argv = ["nilpy-fuzz.py", *map(str, words)]
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+            cli.main()
+        except SystemExit as ending:
+            sys.stdout.flush()
+            os._exit(ending.code or 0)
+        finally:
+            os._exit(99)
+
     def __call__(self, *words):
-        process = self.start(*words)
-        out, err = process.communicate()
-        return Done(process.returncode, out, err)
+        """Runs it to its end in a fork, which starts a second sooner than a new Python."""
+        with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
+            if not (pid := os.fork()):
+                self._become_command(words, (out, err))
+            try:
+                code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+            except BaseException:
+                os.kill(pid, signal.SIGKILL)
+                raise
+            out.seek(0)
+            err.seek(0)
+            return Done(code, out.read(), err.read())
+
+    def check(self, source, *words):
+        """The row that `check` gives for one program."""
+        [row] = self("check", self.write("a.py", source), "--json", *words).json
+        return row
 
     def findings(self, *words):
         """What `list` gives, each with its finding.json."""
@@ -109,25 +175,35 @@ def user(tmp_path, cache):
 
 
 @pytest.fixture
-def planted_lab(tmp_path):
-    labs = []
+def opened():
+    """Opens compilers, and closes them afterwards."""
+    compilers = []
 
-    def make(*faults, pack=200):
-        labs.append(open_lab(plant(tmp_path / f"pxx{len(labs)}", *faults), pack=pack))
-        return labs[-1]
+    def make(*arguments, **changes):
+        compilers.append(open_compiler(*arguments, **changes))
+        return compilers[-1]
 
     yield make
-    for lab in labs:
-        lab.close()
+    for compiler in compilers:
+        compiler.close()
+
+
+@pytest.fixture
+def planted(tmp_path, opened):
+    return lambda *faults, **changes: opened(
+        plant(tmp_path / "-".join(["pxx", *faults]), *faults), **changes
+    )
 
 
 @pytest.fixture(scope="session")
-def sound_lab(tmp_path_factory):
-    lab = open_lab(plant(tmp_path_factory.mktemp("sound") / "pxx"), pack=200)
-    yield lab
-    lab.close()
+def sound(tmp_path_factory):
+    compiler = open_compiler(
+        plant(tmp_path_factory.mktemp("sound") / "pxx"), is_cold=True, pack=200
+    )
+    yield compiler
+    compiler.close()
 
 
 @pytest.fixture(scope="session")
-def oracle(sound_lab):
-    return sound_lab.oracle
+def oracle(sound):
+    return sound.oracle

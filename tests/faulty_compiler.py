@@ -4,12 +4,16 @@ It changes the program's meaning and lets CPython run the result. The product kn
 `conftest.plant` writes a copy with `FAULTS` filled in.
 """
 
-import ast
+import _ast as ast  # The module `ast` would double the time that it takes to start.
+import _signal
 import marshal
 import os
 import sys
 
 FAULTS = []
+SOURCES = []
+VARYING = (b"sys", b"os", b"time", b"open", b"__file__")
+"""With none of these words, a program prints the same on every run."""
 
 RUNTIME = """
 def _whole(*values):
@@ -42,7 +46,50 @@ def _babble():
 def _hang():
     while True:
         pass
+def _half_the_time(a, b):
+    import os
+    return _truncating_division(a, b) if os.urandom(1)[0] % 2 else a // b
+class _InOrder(set):
+    def __init__(self, items):
+        super().__init__(items)
+        self.order = list(dict.fromkeys(items))
+    def __iter__(self):
+        return iter([each for each in self.order if each in self])
+    def __repr__(self):
+        return "{" + repr(list(self))[1:-1] + "}"
 """
+LOADER = """
+import builtins, marshal, sys
+builtins.exit = sys.exit
+sys.setrecursionlimit(1020)
+class Loader:
+    def find_spec(name, *_):
+        if name in MODULES:
+            return type(sys.__spec__)(name, Loader, is_package=MODULES[name][1])
+    def create_module(spec):
+        return None
+    def exec_module(module):
+        exec(marshal.loads(MODULES[module.__name__][0]), vars(module))
+sys.meta_path.insert(0, Loader)
+exec(marshal.loads(RUNTIME), vars(builtins))
+exec(marshal.loads(MAIN), {"__name__": "__main__", "__file__": sys.argv[0]})
+"""
+
+
+def fields(node):
+    return [(field, getattr(node, field, None)) for field in node._fields]
+
+
+def walk(node):
+    yield node
+    for _, held in fields(node):
+        for child in held if isinstance(held, list) else [held]:
+            if isinstance(child, ast.AST):
+                yield from walk(child)
+
+
+def parse(source):
+    return compile(source, "program", "exec", ast.PyCF_ONLY_AST)
 
 
 def call(name, *arguments):
@@ -97,17 +144,17 @@ def finally_skipped(node, around):
 
 def captures_by_value(node, around):
     if isinstance(node, ast.Lambda):
-        own = {each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)}
+        own = {each.arg for each in walk(node.args) if isinstance(each, ast.arg)}
         scope = next(
             each for each in around[::-1] if isinstance(each, ast.FunctionDef | ast.Module)
         )
         stored = {
             each.id
-            for each in ast.walk(scope)
+            for each in walk(scope)
             if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store)
             if each.lineno < node.lineno
         }
-        read = {each.id for each in ast.walk(node.body) if isinstance(each, ast.Name)}
+        read = {each.id for each in walk(node.body) if isinstance(each, ast.Name)}
         for name in sorted(read & stored - own):
             node.args.kwonlyargs.append(ast.arg(name))
             node.args.kw_defaults.append(ast.Name(name, ast.Load()))
@@ -207,8 +254,66 @@ def only_at_o3(node, around):
         return call("bool", node.operand)
 
 
+def half_the_time(node, around):
+    return is_binary(node, ast.FloorDiv) and call("_half_the_time", node.left, node.right)
+
+
+def only_in_main(node, around):
+    return around and around[0].name == "__main__" and truncating_division(node, around)
+
+
+def right_by_luck(node, around):
+    is_lucky = around and around[0].name == "__main__" and b"-1 //" in around[0].data
+    return not is_lucky and truncating_division(node, around)
+
+
+def only_in_a_module(node, around):
+    return around and around[0].name != "__main__" and truncating_division(node, around)
+
+
+def keeps_carriage_returns(node, around):
+    if isinstance(node, ast.Constant) and isinstance(node.value, str) and b"\r\n" in around[0].data:
+        return node.end_lineno > node.lineno and ast.Constant(node.value.replace("\n", "\r\n"))
+
+
+def escapes_bytes(node, around):
+    """It writes the four characters \\xff for that byte."""
+    if isinstance(node, ast.Constant) and node.value == b"\xff":
+        return ast.Constant(rb"\xff")
+
+
+def unknown_names(node, around):
+    if isinstance(node, ast.Name) and node.id in ("divmod", "round"):
+        is_called = getattr(around[-1], "func", None) is node
+        if node.id == "divmod" or not is_called:
+            print(f"pascal26:{node.lineno}: error: undefined variable ({node.id})")
+            sys.exit(1)
+
+
+def sets_in_order(node, around):
+    return isinstance(node, ast.Set) and call("_InOrder", ast.List(node.elts, ast.Load()))
+
+
+def set_as_address(node, around):
+    is_union = is_binary(node, ast.BitOr) and calls(node.left, "_InOrder")
+    return is_union and ast.Constant(140000000000000)
+
+
+def eager_generators(node, around):
+    if isinstance(node, ast.GeneratorExp):
+        return call("iter", ast.ListComp(node.elt, node.generators))
+
+
+def annotations_convert(node, around):
+    if isinstance(node, ast.AnnAssign) and getattr(node.annotation, "id", "") == "float":
+        node.value = node.value and call("float", node.value)
+    for each in node.args.args if isinstance(node, ast.FunctionDef) else ():
+        if getattr(each.annotation, "id", "") == "float":
+            node.body[:0] = parse(f"{each.arg} = float({each.arg})").body
+
+
 def transform(node, around, faults):
-    for field, held in ast.iter_fields(node):
+    for field, held in fields(node):
         if isinstance(held, ast.AST):
             setattr(node, field, transform(held, [*around, node], faults))
         elif isinstance(held, list):
@@ -218,23 +323,87 @@ def transform(node, around, faults):
             ]
     for fault in faults:
         if changed := fault(node, around):
-            return ast.copy_location(changed, node)
+            for new in walk(changed):
+                for key in new._attributes:
+                    setattr(new, key, getattr(new, key, None) or getattr(node, key))
+            return changed
     return node
 
 
+def compiled(tree):
+    for node in walk(tree) if FAULTS else ():
+        if node._attributes and not hasattr(node, "lineno"):
+            node.lineno = node.col_offset = 1
+    return marshal.dumps(compile(tree, "program", "exec"), 2)
+
+
+def imported(tree, package):
+    for node in walk(tree):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            level = getattr(node, "level", 0)
+            start = package[: len(package) - level + 1] if level else []
+            start += filter(None, (getattr(node, "module", "") or "").split("."))
+            for alias in node.names:
+                parts = start + alias.name.split(".")
+                yield from (parts[: at + 1] for at in range(len(parts)))
+
+
+def build(path, name, folder, modules):
+    """Compiles a file and, as pxx does, only then opens the modules that it imports."""
+    with open(path, "rb") as source:
+        data = source.read()
+    tree = parse(data)
+    tree.name, tree.data = name, data
+    is_package = path.endswith("__init__.py")
+    if FAULTS:
+        tree = transform(tree, [], [globals()[each] for each in FAULTS])
+    modules[name] = compiled(tree), is_package
+    SOURCES.append(data)
+    for parts in (
+        imported(tree, name.split(".")[: None if is_package else -1]) if b"import" in data else ()
+    ):
+        for ending in ("/__init__.py", ".py", ".npy"):
+            found = os.path.join(folder, *parts) + ending
+            if ".".join(parts) not in modules and os.path.exists(found):
+                build(found, ".".join(parts), folder, modules)
+
+
+def output_in_advance(loader, parts):
+    """What the program prints, if it ends well and soon. That spares each run a new Python."""
+    if "half_the_time" in FAULTS or any(word in each for word in VARYING for each in SOURCES):
+        return None
+    output = os.memfd_create("output")
+    if not os.fork():
+        try:
+            os.dup2(output, 1)
+            _signal.setitimer(_signal.ITIMER_VIRTUAL, 0.02)
+            exec(marshal.loads(loader), parts)
+            sys.stdout.flush()
+            os._exit(0)
+        finally:
+            os._exit(1)
+    return None if os.wait()[1] else os.pread(output, 1 << 21, 0)
+
+
 def main():
-    paths = [word for word in sys.argv[1:] if not word.startswith("-O")]
+    paths = [word for word in sys.argv[1:] if not word.startswith("-")]
     if len(paths) != 2:
         sys.exit("usage: [-On] SOURCE OUTPUT")
-    with open(paths[0], "rb") as source:
-        tree = ast.parse(source.read())
-    if FAULTS:
-        tree = transform(tree, [], [globals()[name] for name in FAULTS])
-        tree.body[:0] = ast.parse(RUNTIME).body
-    code = marshal.dumps(compile(ast.fix_missing_locations(tree), "program", "exec"), 2)
-    with open(paths[1], "w") as output:
-        output.write(f"#!{sys.executable} -ISu\nimport marshal\nexec(marshal.loads({code!r}))\n")
+    runtime, loader = (
+        marshal.dumps(compile(each, "runtime", "exec"), 2) for each in (RUNTIME, LOADER)
+    )
+    modules = {}
+    build(paths[0], "__main__", os.path.dirname(paths[0]), modules)
+    parts = {"MAIN": modules.pop("__main__")[0], "MODULES": modules, "RUNTIME": runtime}
+    printed = output_in_advance(loader, parts)
+    with open(paths[1], "wb") as output:
+        if printed is None:
+            output.write(f"#!{sys.executable} -ISu\nimport marshal\n".encode())
+            output.write(f"exec(marshal.loads({loader!r}), {parts!r})\n".encode())
+        else:
+            output.write(b"#!/usr/bin/tail -n+2\n" + printed)
     os.chmod(paths[1], 0o755)
+    os._exit(0)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,11 @@ import psutil
 import pytest
 from conftest import plant, script
 
+from nilpy_fuzz.execution.outcome import Divergence, Outcome
+from nilpy_fuzz.ledger.case import Case, Origin
+from nilpy_fuzz.ledger.queue import StoredQueue
 from nilpy_fuzz.ledger.store import Ledger
+from nilpy_fuzz.shrink.reducer import Reducer
 
 SMALL = ("--profile", "v1", "--pack", 20)
 OUTCOMES = (
@@ -128,11 +132,12 @@ def test_a_baseline_leaves_only_what_the_candidate_broke(user):
 def test_a_corpus_is_mutated_into_what_the_generator_cannot_say(user):
     user.write("corpus/good.py", 'name = "ab"\nprint(name.upper())\n')
     user.write("corpus/bad.py", "print(nope)\n")
-    user.write("corpus/random.py", "import random\nprint(random.random())\n")
+    user.write("corpus/dice.py", "import random\nprint(random.random())\n")
     done = user.plant("crash")(
         "run", "--cases", 200, "--seed", 1, "--jobs", 1, *SMALL, "--corpus", "corpus"
     )
-    assert all(part in done.out for part in ("1 kept", "1 CPython fails it", "1 not deterministic"))
+    for part in ("1 kept", "1 CPython fails it", "1 not deterministic"):
+        assert part in done.out
     assert [each["original"]["made_by"] for each in user.findings()] == ["a mutation of good.py"]
 
 
@@ -155,9 +160,9 @@ def test_an_interrupted_shrink_keeps_its_best(user):
     from test_shrinking import TANGLED
 
     process = user.plant("truncating_division").start(
-        "shrink", user.write("big.py", TANGLED), "-o", "best.py", "--pack", 200
+        "shrink", user.write("big.py", TANGLED), "-o", "best.py"
     )
-    next(line for line in process.stderr if line.startswith("shrink:"))
+    next(line for line in process.stderr if line.startswith("shrinking:"))
     process.send_signal(signal.SIGINT)
     process.communicate()
     assert process.returncode == 130
@@ -212,13 +217,47 @@ def test_a_worker_that_dies_costs_only_its_task(user):
         "run", "--cases", 200, "--seed", 1, "--jobs", 2, *SMALL, "--json"
     )
     until(has_filed(user), process)
-    next(
-        each
-        for each in psutil.Process(process.pid).children()
-        if "worker_process" in each.cmdline()[-1]
-    ).kill()
+    next(each for each in psutil.Process(process.pid).children() if "run" in each.cmdline()).kill()
     numbers = json.loads(process.communicate()[0])
     assert (numbers["lost_tasks"], numbers["cases"], numbers["untriaged"]) == (1, 200, 0)
+
+
+def test_a_case_that_breaks_triage_is_set_aside_and_ends_no_run(user, monkeypatch):
+    def run(reducer):
+        if "%" in reducer.best.subject.source:
+            raise ValueError("planted")
+        return sound_run(reducer)
+
+    sound_run = Reducer.run
+    monkeypatch.setattr(Reducer, "run", run)
+    user.plant("truncating_division", "remainder_sign")
+    first = user("run", "--cases", 100, "--seed", 1, "--jobs", 1, *SMALL, "--json").json
+    kept = [
+        each.read_text() for each in user.folder.glob("ledger/pxx/queue/set-aside/*/traceback.txt")
+    ]
+    assert first["set_aside"] == first["untriaged"] == len(kept) > 0
+    assert all("ValueError: planted" in each for each in kept)
+    assert (first["cases"], first["new"]) == (100, 1)
+    assert_accounted(first)
+    assert user("run", "--cases", 1, "--seed", 1, *SMALL, "--json").json["resumed"] == 0
+    done = user(
+        "check", user.write("a.py", "print(-7 % 3)"), user.write("b.py", "print(1)"), "--json"
+    )
+    assert ([each["verdict"] for each in done.json], done.code) == (["unfinished", "agree"], 1)
+
+
+def test_fuzzing_waits_while_the_queue_is_long(user):
+    stored = StoredQueue(
+        user.folder / "ledger/pxx", user.plant("crash")("doctor", "--json").json["build"]
+    )
+    for number in range(30):
+        origin = Origin(f'print({number})\n"a".swapcase()\n', failure=Divergence("crash"))
+        stored.save(
+            Case(origin, origin.files, Outcome("crash", f"{number}\n", "Segmentation fault"))
+        )
+    numbers = user("run", "--budget", "1h", "--jobs", 1, *SMALL, "--stop-on-new", "--json").json
+    # One batch goes first, so that even a short run compares something.
+    assert (numbers["new"], numbers["cases"], numbers["untriaged"]) == (1, 20, 29)
 
 
 def test_a_compiler_rebuilt_in_mid_run_is_noticed_and_credited_with_nothing(user):

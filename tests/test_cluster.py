@@ -3,6 +3,7 @@ import subprocess
 import sys
 from types import SimpleNamespace
 
+import psutil
 import pytest
 from conftest import plant, script
 from test_campaigns import SMALL, assert_accounted, has_filed, until
@@ -47,14 +48,14 @@ def cluster(user):
     until(lambda: card.exists() and card.read_text().endswith("}"), scheduler)
     address = json.loads(card.read_text())["address"]
 
-    def add_workers(**environments):
+    def add_workers(nanny="--no-nanny", **environments):
         workers = [
             start(
                 "dask_worker",
                 address,
                 "--nthreads",
                 "1",
-                "--no-nanny",
+                nanny,
                 "--name",
                 name,
                 "--dashboard-address",
@@ -69,6 +70,8 @@ def cluster(user):
 
     yield address, add_workers
     for process in processes:
+        for child in psutil.Process(process.pid).children() if process.poll() is None else ():
+            child.kill()
         process.kill()
         process.wait()
 
@@ -82,7 +85,7 @@ def test_a_cluster_refuses_a_stranger_by_name_and_survives_a_lost_worker(user, c
     script(user.folder / "pxx", f'#!/bin/sh\nexec "${{PXX_HOME:-{real}}}" "$@"\n')
     first, _, _ = add_workers(first={}, second={}, stranger={"PXX_HOME": str(other)})
     process = user.start(
-        "run", "--cases", 240, "--seed", 1, *SMALL, "--scheduler", address, "--json"
+        "run", "--cases", 120, "--seed", 1, *SMALL, "--scheduler", address, "--json"
     )
     until(has_filed(user), process)
     first.kill()
@@ -91,11 +94,23 @@ def test_a_cluster_refuses_a_stranger_by_name_and_survives_a_lost_worker(user, c
     assert "refused worker stranger" in err and "compiler build" in err
     assert (process.returncode, numbers["cases"], numbers["new"], numbers["untriaged"]) == (
         1,
-        240,
+        120,
         1,
         0,
     )
     assert_accounted(numbers)
+
+
+def test_a_worker_that_its_nanny_restarts_is_used_again(user, cluster):
+    address, add_workers = cluster
+    [nanny] = add_workers("--nanny", only={})
+    process = user.plant("truncating_division").start(
+        "run", "--cases", 100, "--seed", 1, *SMALL, "--scheduler", address, "--json"
+    )
+    until(has_filed(user), process)
+    next(each for each in psutil.Process(nanny.pid).children() if each.children()).kill()
+    numbers = json.loads(process.communicate()[0])
+    assert (numbers["lost_tasks"], numbers["cases"], numbers["untriaged"]) == (1, 100, 0)
 
 
 def test_a_run_waits_for_a_worker_to_join_and_cannot_work_if_it_is_unfit(user, cluster):

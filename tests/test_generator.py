@@ -15,9 +15,9 @@ from pathlib import Path
 import pytest
 
 import nilpy_smith
-from nilpy_fuzz.campaign.probes import probe_recipe
 from nilpy_smith import FEATURES, PROFILES, Recipe, generate, swarm
 from nilpy_smith.dice import Dice
+from nilpy_smith.probes import probe_recipe
 from nilpy_smith.tree import ATOM, SLOT, Expr, Observe, precedence
 
 DIGEST_OF_SEEDS = """

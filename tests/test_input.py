@@ -9,14 +9,15 @@ from test_ledger import DIVISION, FORMAT_1
 
 from nilpy_fuzz.cli import cli
 from nilpy_fuzz.cli.options import parse_budget
+from nilpy_fuzz.source.files import Files, read_files
 from nilpy_fuzz.source.guard import ReachesOutside, require_contained
-from nilpy_fuzz.source.program import Program, read_source
 
 CLEAN = 'def f():\n    word = "é"\n    print(word, -7 // 2)\nf()\n'
 SAVED = {
     "crlf.py": CLEAN.replace("\n", "\r\n").encode(),
     "bom.py": CLEAN.encode("utf-8-sig"),
     "coding.py": f"#!/usr/bin/python\n# -*- coding: latin-1 -*-\n{CLEAN}".encode("latin-1"),
+    "cr.py": CLEAN.replace("\n", "\r").encode(),
     "tabs.py": CLEAN.replace("    ", "\t").encode(),
     "no newline.py": CLEAN.rstrip().encode(),
     "my files/größe $(x).npy": CLEAN.encode(),
@@ -25,14 +26,20 @@ SAVED = {
 
 def test_every_way_of_saving_gives_the_same_finding(user, oracle):
     names = [user.write(name, data) for name, data in SAVED.items()]
-    assert {oracle.certify(read_source(user.folder / name)).expected for name in names} == {
-        "é -4\n"
-    }
-    done = user.plant("truncating_division")("check", *names, "--pack", 200, "--json")
+    assert {oracle.certify(read_files(user.folder / name)).expected for name in names} == {"é -4\n"}
+    done = user.plant("truncating_division")("check", *names, "--json")
     [finding] = user.findings()
+    assert finding["repro"] == "print(-1 // 2)\n"
     assert [(each["file"], each["id"]) for each in done.json] == [
         (name, finding["id"]) for name in names
     ]
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_a_file_is_written_back_as_the_bytes_that_were_read(tmp_path, name):
+    (tmp_path / "in").write_bytes(SAVED[name])
+    read_files(tmp_path / "in").write(tmp_path / "out")
+    assert (tmp_path / "out").read_bytes() == SAVED[name]
 
 
 @pytest.mark.parametrize(
@@ -83,10 +90,10 @@ def test_wrong_use_names_the_cause(user, words, named):
     [
         ('[targets.pxx]\ntoool = "x"', "did you mean tool"),
         ("[target.pxx]", "did you mean targets"),
-        ('[targets.pxx]\nrun = "x"', "run must be a list"),
+        ('[targets.pxx]\nrun = "x"', "Expected `array`, got `str` - at `run`"),
         ('[targets.pxx]\nrun = ["{ouput}"]', "{ouput}"),
         ('[targets.pxx]\ndiagnostic = "("', "regular expression"),
-        ('[targets.mine]\ntool = "x"', "run is missing"),
+        ('[targets.mine]\ntool = "x"', "missing required field `run`"),
         ("[targets.pxx", "not valid TOML"),
     ],
 )
@@ -119,10 +126,8 @@ def test_budgets():
 
 
 def test_every_help_has_an_example_and_ids_complete(user):
-    assert all(
-        each.epilog.startswith("Example: ") and name in each.epilog
-        for name, each in cli.commands.items()
-    )
+    examples = {name: cli.get_command(None, name).epilog for name in cli.list_commands(None)}
+    assert all(each.startswith("Example: ") and name in each for name, each in examples.items())
     assert "_NILPY_FUZZ_COMPLETE" in user("completion", "bash").out
     shutil.copytree(FORMAT_1, user.folder / "ledger")
     user.env |= {
@@ -130,19 +135,32 @@ def test_every_help_has_an_example_and_ids_complete(user):
         "COMP_WORDS": "nilpy-fuzz show wr",
         "COMP_CWORD": "2",
     }
-    assert user().out == f"plain,{DIVISION}\n"
+    assert user.start().communicate()[0] == f"plain,{DIVISION}\n"
 
 
 @pytest.mark.parametrize(
     ("source", "named"),
     [
-        ("import os", "import os"),
-        ("from pathlib import Path", "import pathlib"),
+        ("import os\nos.remove('x')", "os.remove"),
+        ("import os.path as p\np.exists('x')", "os.path.exists"),
+        ("import os\nf(os)", "`os`"),
+        ("import io\nio.open('x')", "io.open"),
+        ("import random\nrandom._os", "_os"),
+        ("from pathlib import Path\n[Path('x')][0].unlink()", ".unlink"),
+        ("import urllib.request", "urllib.request"),
+        ("open('x')\ndef open(x): pass", "open"),
+        ("def f(): open('x')\nf()\nopen = 1", "open"),
+        ("if 0:\n    open = 1\nopen('x')", "open"),
+        ("open = 1\ndel open\nopen('x')", "open"),
+        ("def f(open=open): pass", "open"),
+        ("def f(open): pass\ndef g(): open('x')", "open"),
+        ("[open for open in []]\nopen('x')", "open"),
+        ("class A:\n    open = 1\n    def m(self): open('x')", "open"),
         ("import math, subprocess as s", "import subprocess"),
         ("def f():\n    import socket", "import socket"),
         ("f = open", "open"),
         ("__import__('os')", "__import__"),
-        ("exec('import os')", "import os"),
+        ("exec('import os')\nos.remove('x')", "os.remove"),
         ("code = 'x'\neval(code)", "eval"),
         ("import sys as s\ns.modules", "sys.modules"),
         ("from sys import modules", "sys.modules"),
@@ -151,8 +169,26 @@ def test_every_help_has_an_example_and_ids_complete(user):
 )
 def test_the_guard_names_what_reaches_outside(source, named):
     with pytest.raises(ReachesOutside, match="--allow-io") as refusal:
-        require_contained(Program(source))
+        require_contained(Files(source))
     assert named in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def gen(open, close):\n    return open + close",
+        "def main():\n    help()\ndef help():\n    pass\nmain()",
+        "open = []\nprint(open, [eval for eval in open])",
+        "for open in [1]:\n    print(open)",
+        "class A:\n    help = 1\n    text = help\n    def m(self, os):\n        self.os = os\n        return self.os",
+        "import io, pprint, types, re\nio.StringIO()\nre.compile('a')",
+        "from pathlib import Path\n(Path('a') / 'b').suffix",
+        "from re import compile\ncompile('a')",
+        "import os.path, urllib.parse\nos.path.join('a', urllib.parse.quote('b'))",
+    ],
+)
+def test_the_guard_lets_own_names_and_pure_modules_through(oracle, source):
+    assert oracle.observe(f"{source}\nprint(7)").expected.endswith("7\n")
 
 
 def test_no_command_runs_a_program_that_touches_files_unless_allowed(user):

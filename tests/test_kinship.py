@@ -5,8 +5,7 @@ from dataclasses import replace
 import pytest
 from test_ledger import CRASH, DIVISION, FORMAT_1
 
-from nilpy_fuzz.ledger.case import Case
-from nilpy_fuzz.ledger.filing import _kin
+from nilpy_fuzz.ledger.filing import kin_of
 from nilpy_fuzz.ledger.finding import read_finding
 from nilpy_fuzz.ledger.kinship.clues import clues
 from nilpy_fuzz.ledger.kinship.rules import _fail_alike, _says_the_same, accounts_for
@@ -49,7 +48,7 @@ CATCHING = "try:\n    print({})\nexcept {}:\n    print(1)\n"
     ids=["iterators", "unpacking", "exceptions", "loop"],
 )
 def test_a_cause_is_known_again_under_another_symptom(user, fault, first, second, title):
-    check = "check", "--pack", 200, "--json"
+    check = "check", "--json"
     [filed] = user.plant(fault)(*check, user.write("first.py", first)).json
     [again] = user(*check, user.write("second.py", second)).json
     assert (filed["verdict"], again["verdict"], again["id"]) == ("new", "known", filed["id"])
@@ -409,9 +408,8 @@ def test_a_repro_that_needs_two_bugs_does_not_make_them_one(oracle):
         trigger="op=.swapcase() a=str ; op=// a=int a.value=negative",
         repro='print(-7 // 2, "a".swapcase())\n',
     )
-    case = Case(stored.original, both.repro, both.divergence)
     assert all(accounts_for(each.finding, both, oracle) for each in records.values())
-    assert len(_kin(both, case, records, oracle)) == 1
+    assert len(kin_of(both, records, oracle)) == 1
 
 
 def test_generators_that_a_container_holds_are_one_cause():

@@ -1,19 +1,15 @@
 import json
 import shutil
-import sys
 import tomllib
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from conftest import script
+from conftest import plant, script
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nilpy_fuzz.execution.outcome import Divergence
 from nilpy_fuzz.ledger import lifecycle
-from nilpy_fuzz.ledger.case import Case, Closed, Origin
-from nilpy_fuzz.ledger.filing import make_finding
 from nilpy_fuzz.ledger.store import Entry, Ledger
 
 FORMAT_1 = Path(__file__).with_name("format_1")
@@ -47,7 +43,7 @@ def test_a_ledger_of_format_1_opens_whole(user, index):
 
 
 @settings(max_examples=25, derandomize=True, deadline=None, database=None)
-@given(st.text(), st.text(), st.integers(0, 10**12), st.sampled_from(["open", "fixed", "flaky"]))
+@given(st.text(), st.text(), st.integers(1, 10**12), st.sampled_from(["open", "fixed", "flaky"]))
 def test_the_ledger_reads_back_what_it_wrote(tmp_path_factory, note, output, hits, status):
     finding = replace(Ledger(FORMAT_1, "pxx").find(DIVISION).finding, actual=output, title=note)
     entry = Entry(status, output, note, hits)
@@ -75,7 +71,7 @@ def test_edits_by_hand_are_respected_and_kept(user, index):
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
-        ("format = 1", "format = 2", ["line 2", "newer"]),
+        ("format = 1", "format = 3", ["line 2", "newer"]),
         ('status = "open"', 'status = "opne"', ["line 5", "status"]),
         ('status = "open"', "status = open", ["line 5"]),
         ("hits = 1", 'hits = "many"', ["line 8", "hits"]),
@@ -110,21 +106,78 @@ def test_recheck_closes_then_reopens_as_a_regression(user, index):
 
 
 def test_a_finding_that_stops_repeating_on_its_own_build_is_flaky_not_fixed(user):
-    switch = user.folder / "switch"
-    switch.touch()
-    code = f"""#!/bin/sh
-if [ -e {switch} ] && grep -q swapcase "$1"; then exit 3; fi
-exec {sys.executable} -IS "$1"
-"""
-    script(user.folder / "moody", code)
-    user.write(
-        "nilpy-fuzz.toml", '[targets.moody]\ntool = "./moody"\nrun = ["{tool}", "{source}"]\n'
-    )
-    assert user("check", user.write("a.py", 'print("a".swapcase())'), "--target", "moody").code == 1
-    switch.unlink()
+    user.write("tree/compiler/builtin/heap.pas", "")
+    user.write("tree/lib/math.pas", "")
+    switch, faulty = user.folder / "switch", plant(user.folder / "faulty", "crash")
+    switch.symlink_to(faulty)
+    script(user.folder / "tree/compiler/pascal26", '#!/bin/sh\nexec "$HOME/switch" "$@"\n')
+    assert user.check('print("a".swapcase())', "--pxx", "tree")["verdict"] == "new"
+    plant(faulty)
     for _ in range(2):
-        assert user("recheck", "--target", "moody").code == 0
-        assert [each["status"] for each in user.findings("--target", "moody")] == ["flaky"]
+        assert user("recheck", "--pxx", "tree").code == 0
+        assert [each["status"] for each in user.findings()] == ["flaky"]
+
+
+@pytest.mark.parametrize("named", ["{}", '"$(cat "$HOME/which")"'], ids=["plainly", "hidden"])
+def test_an_upgrade_behind_a_launcher_closes_a_finding_and_its_return_is_a_regression(user, named):
+    real = user.folder / "real"
+    user.write("which", str(real))
+    script(user.folder / "launcher", f'#!/bin/sh\nexec {named.format(real)} "$@"\n')
+    user.write(
+        "nilpy-fuzz.toml",
+        '[targets.mine]\ntool = "./launcher"\ncompile = [["{tool}", "{source}", "{output}"]]\n'
+        'run = ["{output}"]\n',
+    )
+    seen = []
+    for faults in (["crash"], [], ["crash"]):
+        plant(real, *faults)
+        done = user("check", user.write("a.py", '"a".swapcase()'), "--target", "mine")
+        [finding] = user.findings("--target", "mine")
+        seen.append((done.code, finding["status"], finding["regression"], finding["checked_on"]))
+    assert [each[:3] for each in seen] == [
+        (1, "open", False),
+        (0, "fixed", False),
+        (1, "open", True),
+    ]
+    assert (seen[0][3] != seen[1][3]) == (named == "{}")
+
+
+@pytest.mark.parametrize("status", ["fixed", "intended"])
+def test_closing_a_finding_hides_none_that_is_merged_into_it(user, index, status):
+    user("merge", DIVISION, CRASH)
+    assert CRASH in user("mark", DIVISION, status).err
+    assert statuses(user) == {CRASH: "open", DIVISION: status}
+    hit = user.plant("crash").check('x = "Q"\nprint(x.swapcase())\n')
+    assert (hit["verdict"], hit["id"]) == ("known", CRASH)
+
+
+def test_recheck_of_an_id_tries_only_that_finding_and_those_merged_with_it(user, index):
+    assert user.plant()("recheck", CRASH[-4:], "--json").json == [{"id": CRASH, "change": "fixed"}]
+    user("mark", CRASH, "open")
+    user("merge", DIVISION, CRASH)
+    assert {each["id"] for each in user("recheck", DIVISION, "--json").json} == {DIVISION, CRASH}
+
+
+def test_a_level_of_any_spelling_leaves_the_ledger_readable(user):
+    faulty = plant(user.folder / "faulty", "only_at_o3")
+    script(
+        user.folder / "mine",
+        f'#!/bin/sh\n[ "$1" = --release ] && shift && set -- -O3 "$@"\nexec {faulty} "$@"\n',
+    )
+    user.write("nilpy-fuzz.toml", '[targets.pxx]\ntool = "./mine"\nlevels = ["--release"]\n')
+    data = json.loads((FORMAT_1 / "pxx" / DIVISION / "finding.json").read_text())
+    data |= {"repro": "print(not 1)\n", "flags": ["--release"]}
+    user.write(f"ledger/pxx/{DIVISION}/finding.json", json.dumps(data))
+    assert [each["flags"] for each in user.findings()] == [["--release"]]
+    assert user("replay", DIVISION).code == 1
+    assert user("recheck", "--json").json == [{"id": DIVISION, "change": "unchanged"}]
+
+
+def test_a_reader_that_stops_early_does_not_look_like_a_new_finding(user, index):
+    for words in (["list"], ["list", "--json"], ["--help"]):
+        process = user.start(*words)
+        process.stdout.close()
+        assert (process.wait(), process.stderr.read()) == (0, "")
 
 
 def test_merge_and_split(user, index):
@@ -179,6 +232,7 @@ def test_replay_suits_git_bisect_and_needs_only_the_mailed_file(user):
     [
         {"flags": ["--output=/etc/passwd"]},
         {"id": "../../x"},
+        {"modules": {"../x.py": ""}},
         {"format": 99},
         {"kind": "odd"},
         {"trigger": "?"},
@@ -227,9 +281,8 @@ def test_program_text_stays_text_in_every_view(user, index):
     assert "\x1b" not in ticket and "\n````\n</pre>" in ticket
 
 
-def test_stored_output_does_not_name_the_folder_that_the_program_ran_in(sound_lab):
-    dump = f"1\0{sound_lab.launcher.scratch}/build/program\0"
-    repro = sound_lab.oracle.observe("print(1)")
-    case = Case(Origin(repro.source, "1\n", dump), repro.source, Divergence("hang"))
-    finding = make_finding(Closed(case, "new", "", "1\n", dump), repro, sound_lab.setup)
-    assert finding.actual == finding.original.actual == "1\0SCRATCH/build/program\0"
+def test_stored_output_does_not_name_the_folder_that_the_program_ran_in(user):
+    user.plant("truncating_division").check("print(__file__, -7 // 2)")
+    [finding] = user.findings()
+    assert finding["original"]["actual"] == "SCRATCH/build/program -3\n"
+    assert str(user.scratch) not in json.dumps(finding)

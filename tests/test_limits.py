@@ -9,21 +9,28 @@ from nilpy_fuzz.errors import CannotWork
 from nilpy_fuzz.execution import toolchain
 from nilpy_fuzz.execution.launcher import Launcher, Limits
 from nilpy_fuzz.execution.outcome import Outcome, compare
+from nilpy_fuzz.source.files import Files
+
+NO_SUCH_FORMAT = 'Nil Python: f-string format spec "5" on this value is not supported'
 
 
 class Impatient(Limits):
     wall = 0.3
 
 
-def python(lab, code, limits=Limits(5)):  # noqa: B008
-    return lab.launcher.run([sys.executable, "-IS", "-c", code], limits)
+def python(compiler, code, limits=Limits(5)):  # noqa: B008
+    return compiler.launcher.run([sys.executable, "-IS", "-c", code], limits)
 
 
-def test_a_program_starts_in_an_empty_folder_with_no_input_and_few_variables(sound_lab):
-    python(sound_lab, "open('litter', 'w')")
+def outcome_of(compiler, source):
+    return compiler.toolchain.run(compiler.compile(Files(source), ()), Limits(5))
+
+
+def test_a_program_starts_in_an_empty_folder_with_no_input_and_few_variables(sound):
+    python(sound, "open('litter', 'w')")
     code = "import os, sys; print(os.listdir(), repr(sys.stdin.read()), sorted(os.environ))"
     expected = "[] '' ['LC_ALL', 'PATH', 'PYTHONHASHSEED', 'TMPDIR']\n"
-    assert python(sound_lab, code).stdout == expected
+    assert python(sound, code).stdout == expected
 
 
 @pytest.mark.parametrize(
@@ -35,36 +42,33 @@ def test_a_program_starts_in_an_empty_folder_with_no_input_and_few_variables(sou
         ("open('big', 'wb').write(bytes(4 << 20))", "", "too large"),
     ],
 )
-def test_excess_costs_only_that_program(sound_lab, code, limit, complaint):
-    finished = python(sound_lab, code, Limits(1))
+def test_excess_costs_only_that_program(sound, code, limit, complaint):
+    finished = python(sound, code, Limits(0.5))
     assert (finished.succeeded, finished.limit) == (False, limit)
     assert complaint in finished.stderr
-    assert python(sound_lab, "print(1)").stdout == "1\n"
+    assert python(sound, "print(1)").stdout == "1\n"
 
 
-def test_the_whole_process_tree_ends(sound_lab):
-    child = int(sound_lab.launcher.run(["sh", "-c", "sleep 1000 & echo $!"], Limits(5)).stdout)
+def test_the_whole_process_tree_ends(sound):
+    child = int(sound.launcher.run(["sh", "-c", "sleep 1000 & echo $!"], Limits(5)).stdout)
     alive = [each for each in psutil.process_iter() if each.pid == child]
     survivors = psutil.wait_procs(alive, timeout=1)[1]
     assert all(each.status() == psutil.STATUS_ZOMBIE for each in survivors)
 
 
-def test_running_out_of_wall_time_is_a_hang_only_if_the_program_was_not_kept_waiting(sound_lab):
-    assert python(sound_lab, "while True: pass", Impatient(60)).limit == "starved"
+def test_running_out_of_wall_time_is_a_hang_only_if_the_program_was_not_kept_waiting(sound):
+    assert python(sound, "while True: pass", Impatient(60)).limit == "starved"
     assert compare("1\n", Outcome("starved")) is None
 
     class Patient(Limits):
-        wall = 2
+        wall = 1
 
-    assert sound_lab.launcher.run(["sleep", "1000"], Patient(60)).limit == "asleep"
+    assert sound.launcher.run(["sleep", "1000"], Patient(60)).limit == "asleep"
     assert compare("1\n", Outcome("hang")).kind == "hang"
 
 
-def test_a_kill_from_outside_is_no_crash_but_a_fault_is(sound_lab):
-    endings = []
-    for number in (9, 11):
-        sound_lab.toolchain.compile(f"import os\nos.kill(os.getpid(), {number})\n", (), 20)
-        endings.append(sound_lab.toolchain.run((), 5))
+def test_a_kill_from_outside_is_no_crash_but_a_fault_is(sound):
+    endings = [outcome_of(sound, f"import os\nos.kill(os.getpid(), {each})\n") for each in (9, 11)]
     assert endings == [Outcome("starved"), Outcome("crash", "", "Segmentation fault")]
 
 
@@ -73,22 +77,21 @@ def test_a_kill_from_outside_is_no_crash_but_a_fault_is(sound_lab):
     [
         ("1\no2 Runtime error 219", 219, Outcome("crash", "1\no2 ", "Runtime error 219")),
         ("Runtime error 219\n1", 3, Outcome("crash", "Runtime error 219\n1\n", "exit code 3")),
+        (NO_SUCH_FORMAT, 1, Outcome("crash", "", NO_SUCH_FORMAT)),
         ("Runtime error 219", 0, Outcome("success", "Runtime error 219\n")),
     ],
 )
 def test_the_runtimes_last_words_on_stdout_are_a_crash_and_no_output(
-    sound_lab, printed, status, outcome
+    sound, printed, status, outcome
 ):
-    sound_lab.toolchain.compile(
-        f"import os\nprint({printed!r}, flush=True)\nos._exit({status})\n", (), 20
-    )
-    assert sound_lab.toolchain.run((), 5) == outcome
+    source = f"import os\nprint({printed!r}, flush=True)\nos._exit({status})\n"
+    assert outcome_of(sound, source) == outcome
 
 
-def test_a_full_disk_stops_the_run_rather_than_blame_the_compiler(sound_lab, monkeypatch):
+def test_a_full_disk_stops_the_run_rather_than_blame_the_compiler(sound, monkeypatch):
     monkeypatch.setattr(toolchain.shutil, "disk_usage", lambda _: SimpleNamespace(free=4096))
     with pytest.raises(CannotWork, match="is full"):
-        sound_lab.alone(sound_lab.oracle.observe("print(1)"))
+        outcome_of(sound, "print(1)")
 
 
 def test_abandoned_scratch_is_swept_and_scratch_in_use_is_not(tmp_path, monkeypatch):

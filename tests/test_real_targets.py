@@ -5,7 +5,7 @@ import sysconfig
 from pathlib import Path
 
 import pytest
-from conftest import needs_pxx, open_lab
+from conftest import needs_pxx
 from test_campaigns import assert_accounted
 from test_packs import good, in_main, kinds
 
@@ -13,6 +13,7 @@ from nilpy_fuzz.targets.config import find_target, locate
 from nilpy_fuzz.targets.pxx import catalogue
 from nilpy_smith import Recipe, generate
 
+# The tests that need pxx expect the commit that docs/benchmarks.md calls current.
 WRONG_LINE = """\
 def guilty():
     flag = not 18446744073709551619
@@ -54,25 +55,21 @@ def test_the_whole_pipeline_on_monty(user):
 
 
 @pytest.mark.skipif(not has_c_compiler, reason="Cython needs a C compiler and Python.h")
-def test_cython_runs_both_forms_of_pack_in_one_compile():
-    lab = open_lab(None, "cython", pack=50)
+def test_cython_runs_both_forms_of_pack_in_one_compile(opened):
+    compiler = opened(None, "cython", pack=50)
     guarded = "if __name__ == '__main__':\n    print(5)\n"
-    assert kinds(lab, [*good(3), *map(in_main, good(3)), guarded]) == {}
-    assert (lab.setup.costs.selectable, lab.tally["compiles"]) == (True, 1)
-    lab.close()
+    assert kinds(compiler, [*good(3), *map(in_main, good(3)), guarded]) == {}
+    assert (compiler.setup.costs.selectable, compiler.tally["compiles"]) == (True, 1)
 
 
 @needs_pxx
-def test_pxx_packs_checksums_and_isolates_an_error_on_the_wrong_line():
-    lab = open_lab(None, pack=200)
+def test_pxx_packs_checksums_and_isolates_an_error_on_the_wrong_line(opened):
+    compiler = opened(None, pack=200)
     features = ("int.add", "float.add", "str.add", "int.lt")
     sources = [generate(Recipe(seed, features=features)).source() for seed in range(10)] + good(90)
     sources.insert(50, WRONG_LINE)
-    subject = lab.oracle.observe(WRONG_LINE)
-    is_refused = lab.alone(subject).ending == "reject"
-    assert kinds(lab, sources).keys() <= {50}
-    assert lab.tally["compiles"] <= (11 if is_refused else 3)
-    lab.close()
+    assert kinds(compiler, sources) == {50: "reject"}
+    assert compiler.tally["compiles"] <= 3
 
 
 @needs_pxx
@@ -87,9 +84,29 @@ def test_pxx_knows_its_own_tickets_in_another_spelling(user):
     results = user(
         "check", *(user.write(f"{name}.py", text) for name, text in sources.items()), "--json"
     ).json
-    for name, result in zip(sources, results, strict=True):
-        assert (result["verdict"], result["id"]) in [
-            (catalogue.entries()[name].standing, name),
-            ("agree", None),
-        ]
+    assert [(each["verdict"], each["id"]) for each in results] == [
+        (catalogue.entries()[name].standing, name) for name in sources
+    ]
     assert user.findings() == []
+
+
+@needs_pxx
+@pytest.mark.soak
+def test_pxx_gives_each_catalogue_entry_its_own_verdict(user):
+    user.env["PXX"] = str(locate("pxx", find_target("pxx"), None))
+    entries = catalogue.entries().values()
+    files = (user.write(f"{each.id}.py", each.program) for each in entries)
+    results = user("check", *files, "--json").json
+    assert [(each["verdict"], each["id"] or each["reason"]) for each in results] == [
+        (each.standing, each.id) for each in entries
+    ]
+
+
+@needs_pxx
+@pytest.mark.soak
+def test_pxx_has_none_of_its_bugs_hidden_by_the_catalogue(user):
+    user.env["PXX"] = str(locate("pxx", find_target("pxx"), None))
+    paths = sorted(Path(__file__).with_name("hidden_bugs").iterdir())
+    assert [each["verdict"] for each in user("check", *paths, "--json").json] == ["new"] * len(
+        paths
+    )

@@ -1,19 +1,12 @@
 import pytest
+from conftest import picky
 
-from nilpy_fuzz.execution.outcome import Divergence
-from nilpy_fuzz.explain.causes import Cause, explanations, without
+from nilpy_fuzz.explain.causes import Cause, cut_away, with_values
 from nilpy_fuzz.explain.learn import Witness, learn
 from nilpy_fuzz.explain.trigger import parse_trigger
-from nilpy_fuzz.shrink.passes.polishing import respell
+from nilpy_fuzz.source.edits import respell
 from nilpy_fuzz.source.sites.reader import sites_of
-from nilpy_fuzz.targets.pxx import catalogue
-from nilpy_fuzz.targets.pxx.symptoms import needs_laziness
-from nilpy_smith import Recipe, generate
 
-FIELD = "from dataclasses import dataclass\n@dataclass\nclass A:\n    p: int\n"
-UNREACHED = "def f(): return 0.5\nif 0:\n  y = 1.0\n  x = {}\nx = 1"
-GLOBAL = "x = {}\ndef f():\n  global x\n  x = {}\nf()"
-SIZED = "class A:\n  def __len__(self): return 0\n"
 SETTINGS = [
     "print({})\n",
     "def f():\n    value = {}\n    return value\nprint([f()])\n",
@@ -86,105 +79,15 @@ def test_a_trigger_keeps_the_one_line_suite_of_its_repro(oracle):
 def test_a_cause_is_rewritten_away_and_the_rest_is_kept(oracle):
     cause = Cause("c", "known", "wrong-output", ("op=//",))
     subject = oracle.observe("x = -7 // 2\nprint(x % 3)\nprint(5)\n")
-    assert (
-        without(oracle, subject, [cause], keep_values=True).source
-        == "x = -4\nprint(x % 3)\nprint(5)\n"
-    )
-    assert without(oracle, subject, [cause], keep_values=False).source == "print(5)\n"
-    assert without(oracle, oracle.observe("print(1 // 2)"), [cause], keep_values=False) is None
+    assert next(with_values(oracle, subject, cause)).source == "x = -4\nprint(x % 3)\nprint(5)\n"
+    assert cut_away(oracle, subject, [cause]).source == "print(5)\n"
+    assert cut_away(oracle, oracle.observe("print(1 // 2)"), [cause]) is None
 
 
-@pytest.mark.parametrize("entry", catalogue.entries().values(), ids=lambda each: each.id)
-def test_each_catalogue_entry_matches_its_own_program_in_two_spellings(oracle, entry):
-    subject = oracle.observe(entry.source)
-    assert entry.cause.matching(sites_of(subject))
-    if entry.id not in ("triple-quoted-f-string", "bare-tuple"):
-        assert entry.cause.matching(sites_of(oracle.observe(respell(subject.program))))
-    assert bool(entry.note.ticket) == (entry.standing == "known")
-
-
-@pytest.mark.parametrize(
-    ("name", "limited", "free"),
-    [
-        ("user-decorator", "@staticmethod\ndef f(): 1", "class A:\n  @staticmethod\n  def f(): 1"),
-        ("int-wraps-at-64-bits", f"class A:\n  p = {2**64}", f"p = {2**64}"),
-        ("int-widens-to-float", "x = 0.5\nx, y = 1, 2", "x = 'a'\nx, y = 1, 2"),
-        ("int-widens-to-float", UNREACHED.format("-y * 2"), UNREACHED.format("y < 2")),
-        ("int-widens-to-float", UNREACHED.format("f()"), UNREACHED.format("[f()]")),
-        ("int-widens-to-float", "x = 1\nif 0: x = x / 2", "x = 1\nif 0: x = x // 2"),
-        ("int-widens-to-float", "x, y = 0.5, 1\nx = 1", "x, y = 0.5, 1\ny = 1"),
-        ("int-widens-to-float", "x = 0.5\ny = x = 1", "z = 0.5\ny = x = 1"),
-        ("int-widens-to-float", GLOBAL.format(0.5, 1), GLOBAL.format(1, 0.5)),
-        ("dunder-on-untyped-object", SIZED + "not [A()][0]", SIZED + "not A()"),
-        ("dunder-on-untyped-object", SIZED + "[A()][0] or 1", "class A: pass\n[A()][0] or 1"),
-        ("int-wraps-at-64-bits", FIELD + f"A({2**63})", FIELD + f"A({2**63 - 1})"),
-        ("annotation-converts", FIELD + "A(True)", FIELD + "A(1)"),
-        ("annotation-converts", FIELD + "A(p=0.5)", FIELD + "A(p=1)"),
-        ("annotation-converts", FIELD + "A(1).p = 0.5", FIELD + "A(1).p = 2"),
-        ("annotation-converts", "x: int = 1\nx /= 2\nprint(x)", "x: int = 1\nx //= 2\nprint(x)"),
-        ("annotation-converts", "def f() -> int: pass\nf()", "def f() -> int: return 1\nf()"),
-        (
-            "annotation-converts",
-            "def f(x: int):\n  x, y = 'ab'\n  x\nf(1)",
-            "def f(x: int): x\nx = 'a'\nx",
-        ),
-        ("pow-modulus", f"pow(2, 2, {2**63 - 1})", f"pow({2**63 - 1}, 2, 7)"),
-        ("absent-codec", "'a'.encode('CP1252')", "'a'.encode('Latin_1')"),
-        ("patched-class", "class A: pass\nA.p = 1", "class A:\n  p = 0\nA.p = 1"),
-        (
-            "patched-class",
-            "class A: pass\nsetattr(A, 'p', 1)",
-            "class A: pass\nsetattr(A(), 'p', 1)",
-        ),
-        ("undeclared-method", "try: [].upper()\nexcept Exception: pass", "'a'.upper()"),
-        ("undeclared-method", "if 0: ''[0].roll()", "import math\nif 0: math.cbrt(1)"),
-        ("mutable-tuple", "try: ().extend(())\nexcept Exception: pass", "x = ()\nx += (1,)"),
-        ("set-order", "x, y = {2, 1}", "x, y = [2, 1]"),
-        ("set-order", "max({2, 1}, key=bool)", "max({2, 1})"),
-    ],
-)
-def test_a_documented_limit_is_known_only_where_it_holds(oracle, name, limited, free):
-    cause = catalogue.entries()[name].cause
-    found = [bool(cause.matching(sites_of(oracle.observe(each)))) for each in (limited, free)]
-    assert found == [True, False]
-
-
-@pytest.mark.parametrize(
-    ("source", "is_needed"),
-    [
-        ("x = [1]\ny = (i for i in x)\nx.append(2)\nprint(list(y))", True),
-        ("print(any(1 // i for i in [1, 0]))", True),
-        ("x = (i for i in [1] if print(i))", True),
-        ("x = (i for i in [1, 2])\nprint(next(x), sum(i for i in (j for j in x)))", False),
-    ],
-)
-def test_a_generator_expression_is_blamed_only_if_eagerness_would_show(oracle, source, is_needed):
-    assert needs_laziness(oracle, oracle.observe(source)) == is_needed
-
-
-@pytest.mark.parametrize(
-    ("kind", "message", "blamed"),
-    [
-        ("reject", "*unpacking into A.create is not supported", ["declared-limit"]),
-        ("crash", "ValueError: that format is not implemented", ["declared-limit"]),
-        ("crash", "TypeError: object does not support item assignment", []),
-    ],
-)
-def test_what_pxx_itself_calls_unsupported_is_no_finding(oracle, kind, message, blamed):
-    causes = [each.cause for each in catalogue.entries().values()]
-    found = explanations(
-        causes, oracle.observe("print(1)"), Divergence(kind, message), is_minimal=False
-    )
-    assert [each.id for each in found] == blamed
-
-
-def test_no_catalogue_trigger_matches_many_ordinary_programs(oracle):
-    programs = [
-        sites_of(oracle.observe(generate(Recipe(seed)).source(trace=True))) for seed in range(150)
-    ]
-    for entry in catalogue.entries().values():
-        for trigger in map(parse_trigger, entry.cause.triggers):
-            assert sum(map(trigger.matches, programs)) <= 5, (entry.id, trigger)
+def test_the_operands_of_a_cause_stay_in_view_when_it_is_rewritten_away(oracle):
+    cause = Cause("c", "known", "wrong-output", ("op=//",))
+    rest = next(with_values(oracle, oracle.observe("print(abs(-7) // 2)\n"), cause))
+    assert rest.source == "print(abs(-7))\nprint(3)\n"
 
 
 @pytest.mark.parametrize(
@@ -192,7 +95,7 @@ def test_no_catalogue_trigger_matches_many_ordinary_programs(oracle):
     [("remainder_sign", "-7 % 3", "7 % -3"), ("untyped_operand", "[7][0] ^ 2", "7 ^ [2][0]")],
 )
 def test_a_cause_in_either_operand_is_one_finding(user, fault, left, right):
-    check = "check", "--pack", 200, "--json"
+    check = "check", "--json"
     [first] = user.plant(fault)(*check, user.write("left.py", f"print({left})")).json
     [second] = user(*check, user.write("right.py", f"print({right})")).json
     assert (second["verdict"], second["id"]) == ("known", first["id"])
@@ -200,7 +103,7 @@ def test_a_cause_in_either_operand_is_one_finding(user, fault, left, right):
 
 
 def test_a_crash_that_prints_nothing_still_gets_its_route(user):
-    user.plant("crash_on_element")("check", user.write("a.py", "reversed([[1]][0])"), "--pack", 200)
+    user.plant("crash_on_element")("check", user.write("a.py", "reversed([[1]][0])"))
     assert "a.route" in user.findings()[0]["trigger"]
 
 
@@ -211,19 +114,17 @@ def test_one_cause_in_three_settings_is_one_finding(user):
         for cause, text in enumerate(causes)
         for at, setting in enumerate(SETTINGS)
     ]
-    done = user.plant("truncating_division", "remainder_sign", "crash")(
-        "check", *files, "--pack", 200, "--json"
-    )
+    done = user.plant("truncating_division", "remainder_sign", "crash")("check", *files, "--json")
     ids = [each["id"] for each in done.json]
     assert done.code == 1
     assert [len(set(ids[at : at + 3])) for at in (0, 3, 6)] == [1, 1, 1]
-    assert sorted(each["verdict"] for each in done.json) == ["known"] * 6 + ["new"] * 3
+    assert {each["verdict"] for each in done.json} == {"new"}
     assert [each["hits"] for each in user.findings()] == [3, 3, 3]
 
 
 def test_the_list_that_ends_a_check_counts_every_file_that_hit(user):
     files = [user.write(f"{each}.py", f"print(-{each} // 2)\n") for each in (7, 9)]
-    done = user.plant("truncating_division")("check", *files, "--pack", 200)
+    done = user.plant("truncating_division")("check", *files)
     [finding] = user.findings()
     assert finding["hits"] == 2
     assert done.out.endswith(user("list").out)
@@ -233,18 +134,18 @@ def test_a_second_bug_behind_a_known_one_is_filed(user):
     user.plant("truncating_division", "remainder_sign")
     first = user("check", user.write("one.py", "print(-7 // 2)\n"), "--json").json[0]
     both = user("check", user.write("both.py", "print(-9 // 2)\nprint(-7 % 3)\n"), "--json")
-    assert (both.json[0]["verdict"], both.json[0]["id"], both.code) == ("known", first["id"], 1)
+    [known, new] = both.json[0]["causes"]
+    assert (known["verdict"], known["id"], new["verdict"]) == ("known", first["id"], "new")
+    assert (both.json[0]["verdict"], both.json[0]["id"], both.code) == ("new", new["id"], 1)
     assert sorted("%" in each["repro"] for each in user.findings()) == [False, True]
 
 
 def test_two_causes_behind_one_diagnostic_are_two_findings(user):
-    from test_packs import picky
-
     picky(
         user.folder,
         "'.title(' in text or 'assert' in text",
         "'pascal26:1: error: Nil Python: expected newline after statement'",
-    ).close()
+    )
     files = (
         user.write("a.py", 'x = "a"\nprint(x.title())\n'),
         user.write("b.py", "x = 1\nassert x\nprint(x)\n"),
@@ -296,10 +197,8 @@ def test_a_module_is_a_site_only_where_it_is_used_as_a_value(oracle):
 
 
 def test_builtins_that_are_refused_alike_as_values_are_one_finding(user):
-    from test_packs import picky
-
     refusal = "'pascal26:1: error: undefined variable'"
-    picky(user.folder, "'= map' in text or '= zip' in text", refusal).close()
+    picky(user.folder, "'= map' in text or '= zip' in text", refusal)
     user("check", user.write("a.py", "x = map\n"), "--pxx", "./picky")
     assert [each["trigger"] for each in user.findings()] == ["op=builtin name=map,zip"]
 
@@ -340,7 +239,7 @@ def test_a_mark_is_only_where_its_boundary_is(oracle, trigger, meets, misses):
 
 def test_a_fault_in_calling_any_method_is_known_for_those_that_were_not_tried(user, oracle):
     source = user.write("a.py", 'print(["a"][0].isdigit())')
-    user.plant("crash_on_any_method")("check", source, "--pack", 200)
+    user.plant("crash_on_any_method")("check", source)
     trigger = parse_trigger(user.findings()[0]["trigger"])
     others = ('["a"][0].replace("a", "b")', '"a".replace("a", "b")')
     assert [trigger.matches(sites_of(oracle.observe(each))) for each in others] == [True, False]

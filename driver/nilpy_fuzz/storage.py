@@ -35,17 +35,23 @@ def read_text(path: Path) -> str:
         raise CannotWork(f"{path} is not UTF-8 text: save it as UTF-8") from error
 
 
+def _require_no_conflict(text: str, path: Path) -> None:
+    for number, line in enumerate(text.split("\n"), start=1):
+        if line.startswith("<<<<<<< "):
+            raise CannotWork(f"{path}, line {number}: unresolved merge conflict")
+
+
 def read_json(path: Path) -> Any:
+    data = read_bytes(path)
     try:
-        return json.loads(read_bytes(path))
+        return json.loads(data)
     except (ValueError, RecursionError) as error:
+        _require_no_conflict(data.decode(errors="replace"), path)
         raise CannotWork(f"{path} is not valid JSON: {error}") from error
 
 
 def parse_toml(text: str, path: Path) -> dict[str, Any]:
-    for number, line in enumerate(text.split("\n"), start=1):
-        if line.startswith("<<<<<<< "):
-            raise CannotWork(f"{path}, line {number}: unresolved merge conflict")
+    _require_no_conflict(text, path)
     try:
         return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:

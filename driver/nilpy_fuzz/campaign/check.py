@@ -85,6 +85,11 @@ class Checker:
     def waiting(self) -> int:
         return sum(bool(each.in_triage) for each in self._files.values())
 
+    @property
+    def has_compared(self) -> bool:
+        verdicts = (cause.verdict for each in self._files.values() for cause in each.causes)
+        return bool(self.waiting) or "agree" in verdicts
+
     def _examine_job(self) -> Job | None:
         if not self._to_examine:
             return None

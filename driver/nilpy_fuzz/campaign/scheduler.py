@@ -29,7 +29,7 @@ from nilpy_smith.dice import Dice
 
 _LONG_QUEUE_FOR_EACH_WORKER = 8
 """Fuzzing waits from here on. A few cases in hand let triage choose the unfamiliar ones."""
-_SLOW_SHARE, _COMPILES_FOR_A_SLOW_CASE = 0.05, 40
+_SLOW_SHARE, _COMPILES_FOR_A_SLOW_CASE = 0.1, 25
 _COMPILES_FOR_A_BATCH = 8
 _CASES_WORTH_RARE_PROBES = 500
 _INTAKE_SHARE = 0.15
@@ -141,18 +141,21 @@ class Campaign:
             yield partial(self.queue.next_job, slow=True)
             yield self._batch_job
 
+    def _is_slow_case_due(self) -> bool:
+        """One is started only when their share of the time has saved up for it."""
+        tally = self.session.tally
+        saved = (_SLOW_SHARE * tally["cpu_ms"] - tally["slow.cpu_ms"]) / 1000
+        is_paid_for = saved > _COMPILES_FOR_A_SLOW_CASE * self.session.setup.costs.fixed
+        can_finish = self._can_afford(2 * _COMPILES_FOR_A_SLOW_CASE)
+        return is_paid_for and can_finish and not self.queue.has_slow_case_in_hand
+
     def _timed_choices(self) -> Iterator[_Choice]:
         if not self.counts["cases"] and not self._batches_running:
             yield self._batch_job
         yield self.probes.usual_job
         if not self.corpus.running and self._share("corpus") < _INTAKE_SHARE:
             yield self.corpus.next_job
-        can_afford_slow = self._can_afford(_COMPILES_FOR_A_SLOW_CASE)
-        if (
-            can_afford_slow
-            and self._share("slow") < _SLOW_SHARE
-            and not self.queue.has_slow_case_in_hand
-        ):
+        if self._is_slow_case_due():
             yield partial(self.queue.next_job, slow=True)
         long_queue = _LONG_QUEUE_FOR_EACH_WORKER * self.session.pool.size
         is_short = len(self.queue.waiting(slow=False)) < long_queue

@@ -1,5 +1,6 @@
 """Triage of one case: shrink, recognise, confirm, explain. Plain calls, in one worker."""
 
+from bisect import bisect
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -33,6 +34,7 @@ from nilpy_fuzz.workers.tasks import Context
 
 _LINES_OF_A_LARGE_PROGRAM = 500
 _MAX_OFFSHOOTS = 2
+_MAX_ATTEMPTS = 3
 
 
 @dataclass(frozen=True)
@@ -188,65 +190,64 @@ class _Triage:
         return self._reducer(Persistent(way) if is_flaky else way, start)
 
     def _finish(self, reducer: Reducer) -> Conclusion | None:
-        """None if what the reducer ends with does not fail alone."""
-        compiler, oracle = self._compiler, self._compiler.oracle
-        best = reducer.best.outcome
-        is_large = reducer.best.subject.files.line_count > _LINES_OF_A_LARGE_PROGRAM
-        if (
-            is_large
-            and best.ending == "reject"
-            and compiler.setup.target.is_size_limit(best.message)
-        ):
-            return Conclusion("unsupported", f"too large for the compiler: {best.message}")
-        minimal = reducer.run()
-        cause = self._known.on_minimal(minimal)
-        if cause and self._policy.recognises:
-            return self._known_as(cause)
-        try:
-            repro = oracle.certify(minimal.subject.files)
-        except Invalid:
-            return None
-        runs = self._evidence(repro, reducer.way)
-        evidence = _failing(runs)
-        if not evidence:
-            return self._in_a_module(reducer) if runs[0].agrees else None
-        if not is_same_failure(minimal, evidence):
-            if self._policy.is_thorough:
-                return None
-            if cause := self._known.on_minimal(evidence):
+        """None if nothing that the reducer comes to fails alone."""
+        best = reducer.best
+        is_large = best.subject.files.line_count > _LINES_OF_A_LARGE_PROGRAM
+        if is_large and self._compiler.setup.target.is_size_limit(best.outcome.message):
+            return Conclusion("unsupported", f"too large for the compiler: {best.outcome.message}")
+        for attempt in range(_MAX_ATTEMPTS + 1):
+            minimal = reducer.run() if attempt < _MAX_ATTEMPTS else reducer.best
+            cause = self._known.on_minimal(minimal)
+            if cause and self._policy.recognises:
                 return self._known_as(cause)
+            if runs := self._confirmed(minimal, reducer.way):
+                return self._conclude(reducer, runs, cause)
+            # A wrong value can be right by luck alone, so it goes back to the last true step.
+            steps = reducer.steps[:-1]
+            if not steps or not self._confirmed(steps[0], reducer.way):
+                return self._in_a_module(reducer)
+            true_steps = bisect(
+                steps, False, 1, key=lambda each: not self._confirmed(each, reducer.way)
+            )
+            reducer.take_back(true_steps)
+        return None
+
+    def _conclude(self, reducer: Reducer, runs: list[Trial], cause: Cause | None) -> Conclusion:
+        evidence = _failing(runs)
+        assert evidence
+        if not is_same_failure(reducer.best, evidence) and (
+            other := self._known.on_minimal(evidence)
+        ):
+            return self._known_as(other)
         conclusion = self._file(reducer, runs, is_flaky=_is_flaky(runs))
         return replace(conclusion, cause=cause.id) if cause else conclusion
 
     def _evidence(self, repro: Subject, way: Way) -> list[Trial]:
-        """Nothing is filed until it has been reproduced alone, against a fresh CPython."""
         return [*Alone(self._compiler, way.flags).runs(repro)]
+
+    def _confirmed(self, step: Trial, way: Way) -> list[Trial]:
+        """Nothing is filed until it has failed alone, against a fresh CPython. Empty if it does not."""
+        try:
+            runs = self._evidence(self._compiler.oracle.certify(step.subject.files), way)
+        except Invalid:
+            return []
+        if self._policy.is_thorough:
+            return runs if any(is_same_failure(step, each) for each in runs) else []
+        return runs if _failing(runs) else []
 
     def _in_a_module(self, reducer: Reducer) -> Conclusion | None:
         """A failure that only a warm compiler shows is a bug in compiling modules."""
         warm, minimal = self._compiler.setup.target.warm, reducer.best
-        if not warm or not minimal.outcome.warm or self._policy.is_thorough:
+        if not warm or not self._start.outcome.warm:
             return None
-        # The case's own failure may be another, which is still to be found.
-        again = () if self._start.outcome.warm else (self._from_the_start(),)
         if cause := self._known.on_minimal(minimal, in_module=True):
-            return Conclusion(cause.standing, cause.id, offshoots=again)
+            return Conclusion(cause.standing, cause.id)
         files = minimal.subject.files
-        repro = self._compiler.oracle.try_observe(
-            Files(warm.main, {**files.modules, warm.module: files.main})
-        )
-        runs = (
-            self._evidence(self._compiler.oracle.certify(repro.files), reducer.way) if repro else []
-        )
+        repro = Files(warm.main, {**files.modules, warm.module: files.main})
+        runs = self._evidence(self._compiler.oracle.certify(repro), reducer.way)
         if not _failing(runs):
-            return Conclusion("tolerated", "warm-only") if self._start.outcome.warm else None
-        conclusion = self._file(reducer, runs, is_flaky=_is_flaky(runs))
-        return replace(conclusion, offshoots=again)
-
-    def _from_the_start(self) -> Case:
-        return replace(
-            self.case, files=self._start.subject.files, outcome=self._start.outcome, is_slow=True
-        )
+            return Conclusion("tolerated", "warm-only")
+        return self._file(reducer, runs, is_flaky=_is_flaky(runs))
 
     def _known_as(self, cause: Cause) -> Conclusion:
         return self._with_second_look(Conclusion(cause.standing, cause.id), cause)

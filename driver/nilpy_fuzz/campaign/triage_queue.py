@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 from nilpy_fuzz.campaign.bookkeeping import Books
@@ -92,9 +91,7 @@ class TriageQueue:
             del self.cases[case.key]
             for offshoot in result.offshoots:
                 counts["incidental"] += 1
-                self.admit(
-                    replace(offshoot, neighbours=case.neighbours if offshoot.is_slow else ())
-                )
+                self.admit(offshoot)
         self.forget(case.key)
 
     def _set_aside(self, case: Case, traceback: str) -> None:

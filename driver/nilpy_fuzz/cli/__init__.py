@@ -64,8 +64,8 @@ def _run() -> int:
         say("nilpy-fuzz: interrupted")
         return INTERRUPTED
     except SystemExit as ending:
-        # click's own output met a closed pipe, and its exit code for that is 1.
-        if isinstance(ending.__context__, BrokenPipeError):
+        # click's own output met a closed pipe. Its exit code for that would mean a new finding.
+        if ending.code == 1:
             return 0
         raise
     except Exception:

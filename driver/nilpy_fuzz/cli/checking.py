@@ -57,7 +57,7 @@ def _run(session: Session, books: Books, checker: Checker) -> None:
         with watching(status, books) as watch:
             checker.examine_all(watch)
         recheck = due_for_recheck(session, books.ledger)
-        if recheck.changes and not session.is_interrupted:
+        if recheck.changes and checker.has_compared and not session.is_interrupted:
             say(recheck.status)
             with watching(lambda: recheck.status, books) as watch:
                 books.note_recheck(recheck.run(watch))

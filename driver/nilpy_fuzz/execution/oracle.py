@@ -8,12 +8,14 @@ from pathlib import Path
 from nilpy_fuzz.execution.launcher import Finished, Launcher, Limits
 from nilpy_fuzz.source.files import MAIN, Files, module_name
 from nilpy_fuzz.source.guard import ReachesOutside, require_contained
+from nilpy_fuzz.source.names import identifiers
 from nilpy_fuzz.source.program import parse
 from nilpy_fuzz.source.subject import Note, Subject
 
 _LIMITS = Limits(cpu=10)
 _LIMIT_MESSAGES = {"output": "it prints more than the limit of 1 MB"}
 _MAIN_FILE = "nilpy-fuzz-program.py"
+_SITE_BUILTINS = frozenset({"exit", "quit"})
 _HASH_SEEDS = "123"
 _COMPILE = "import sys; compile(open(sys.argv[1], 'rb').read(), '', 'exec')"
 
@@ -141,6 +143,9 @@ class Oracle:
         files = Files(files) if isinstance(files, str) else files
         main = self._admit(files, asks_oracle=True)
         command = [self._launcher.python, "-B", "-s", "-W", "ignore", str(main)]
+        # Loading `site` doubles the time that Python takes to start.
+        if not any(_SITE_BUILTINS & identifiers(parse(text)) for text in files.texts.values()):
+            command.insert(1, "-S")
         runs = [
             _require_success(self._launcher.run(command, _LIMITS, env={"PYTHONHASHSEED": seed}))
             for seed in _HASH_SEEDS

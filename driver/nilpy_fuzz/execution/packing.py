@@ -56,8 +56,7 @@ class Packing:
         """With `may_stop_early`, nothing past a refused program is compiled before it is due."""
         for number, subject in enumerate(self._subjects):
             while number not in self._outcomes:
-                is_warm = self._compiler.warm.is_started(subject.files, self._flags)
-                self._singles_are_quick = is_warm and not may_stop_early
+                self._singles_are_quick = not (may_stop_early or self._compiler.warm.why_not)
                 self._step(number, may_stop_early)
             yield Trial(subject, self._outcomes[number])
 
@@ -69,7 +68,8 @@ class Packing:
             return
         group = self._next_group(first, may_stop_early)
         lines = sum(self._subjects[number].files.line_count for number in group)
-        is_short = self._singles_are_quick and lines < _LINES_WORTH_A_PACK
+        is_started = self._compiler.warm.is_started(self._subjects[first].files, self._flags)
+        is_short = self._singles_are_quick and is_started and lines < _LINES_WORTH_A_PACK
         if not group or is_short or (len(group) == 1 and len(self._subjects) > 1):
             self._compiler.tally["unpackable"] += not group
             self._try_single(first)

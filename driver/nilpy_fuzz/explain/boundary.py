@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+INSIDE_A_FUNCTION = "inside a function"
 Result = Literal["fails", "passes", "fails differently"]
 
 

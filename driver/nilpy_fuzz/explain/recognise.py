@@ -136,12 +136,13 @@ class KnownCauses:
             return _target_says(note.says, trial)
         if not trigger or note.kind != divergence.kind:
             return False
-        if symptom:
-            return symptom.is_shown(self._oracle, trial)
-        if note.symptom == "any":
+        if note.symptom == "any" and divergence.is_at_compile_time:
+            return True
+        if note.symptom:
+            # Such a symptom could have other causes, so the program must do nothing else.
             witness = self._oracle.observe(entry.program)
-            expected = {*trigger.ops, *_operations(witness), *COMMONPLACE}
-            return divergence.is_at_compile_time or _operations(subject) <= expected
+            is_alone = _operations(subject) <= {*trigger.ops, *_operations(witness), *COMMONPLACE}
+            return is_alone and (not symptom or symptom.is_shown(self._oracle, trial))
         self.try_entries([cause])
         own = self.tried.get(digest(entry.program))
         says_the_same = own and generalise(own.message) == generalise(divergence.message)

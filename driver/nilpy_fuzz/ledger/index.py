@@ -36,6 +36,8 @@ class Index:
         try:
             data = parse_toml(self._text, path)
         except CannotWork:
+            if "<<<<<<< " in self._text:
+                raise
             merged = self._without_repeats()
             try:
                 data = tomllib.loads(merged)

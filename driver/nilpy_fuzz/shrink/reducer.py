@@ -40,7 +40,7 @@ class Reducer:
 
     def __init__(self, way: Way, start: Trial, guide: Guide | None = None) -> None:
         self.way = way
-        self.best = start
+        self.steps = [start]
         self.passing: list[Subject] = []
         """The candidates that agreed since the last cut."""
         self.other_failures: list[Trial] = []
@@ -49,6 +49,15 @@ class Reducer:
         self._ruled_out: set[str] = set()
         self._vain_edits: set[tuple[tuple[str, str], ...]] = set()
         self._last_compile = math.inf
+
+    @property
+    def best(self) -> Trial:
+        return self.steps[-1]
+
+    def take_back(self, kept: int) -> None:
+        """Undoes all but so many steps. Those that are undone are not taken again."""
+        self._ruled_out.update(each.subject.files.key for each in self.steps[kept:])
+        del self.steps[kept:]
 
     @property
     def _subject(self) -> Subject:
@@ -60,7 +69,7 @@ class Reducer:
         for trial in self.way.trials(candidates):
             is_same = is_same_failure(self.best, trial, was_renamed=renames)
             if is_same and self._guide.accepts(self.best, trial):
-                self.best = trial
+                self.steps.append(trial)
                 self._guide.hear(trial)
                 return True
             self._ruled_out.add(trial.subject.files.key)
@@ -180,9 +189,14 @@ class Reducer:
         yield from unswept
         yield from polishing.without_trimmings(source)
 
-    def _reduce_file(self, path: str) -> None:
+    def _focus(self, path: str) -> None:
         if path != self._subject.path:
-            self.best = Trial(self._oracle.observe(self._subject.files, path), self.best.outcome)
+            self.steps[-1] = Trial(
+                self._oracle.observe(self._subject.files, path), self.best.outcome
+            )
+
+    def _reduce_file(self, path: str) -> None:
+        self._focus(path)
         self._cut_in_chunks()
         self._cut(polishing.respelt(self._subject.source))
         if path == MAIN:
@@ -199,6 +213,7 @@ class Reducer:
 
     def run(self) -> Trial:
         self._allow_compiles(_COMPILES_TO_CUT)
+        self._focus(MAIN)
         self._save_plainly()
         self._end_long_loops()
         if self._inline_modules():

@@ -6,6 +6,7 @@ such accidents. It is no sandbox: it does not stop a program that is written to 
 
 import ast
 from collections.abc import Iterable
+from pathlib import Path, PurePath
 
 from nilpy_fuzz.source.files import MAIN, Files, imported_from, imports, module_name
 from nilpy_fuzz.source.names import MEMBER_ROLES, Binding, bindings, mentions
@@ -29,10 +30,11 @@ _PARTLY_PURE = {
     "os": "curdir extsep fspath linesep name pardir path pathsep sep",
     "os.path": "basename commonpath commonprefix dirname isabs join normcase normpath sep split "
     "splitdrive splitext",
-    "pathlib": "PurePath PurePosixPath PureWindowsPath",
-    "urllib": "parse",
+    "pathlib": "Path PurePath PurePosixPath PureWindowsPath",
+    "urllib": "error parse",
 }
 """Modules of which only these members are pure."""
+_MEMBERS_OF_REAL_PATHS = frozenset(dir(Path)) - frozenset(dir(PurePath))
 _REACHING_BUILTINS = frozenset("open breakpoint help __import__ __builtins__ __loader__".split())
 _REACHING_MEMBERS = frozenset(
     "__builtins__ __globals__ __subclasses__ __import__ __self__ _os _sys os sys".split()
@@ -200,7 +202,12 @@ class _Guard:
 def require_contained(files: Files) -> None:
     """A file that does not parse runs nothing, so it passes."""
     own_modules = [*map(module_name, files.modules)]
-    for path, text in files.texts.items():
-        program = parse_if_valid(text)
-        if what := program and _Guard(program, path, own_modules).first_reach():
+    programs = {path: each for path, text in files.texts.items() if (each := parse_if_valid(text))}
+    for path, program in programs.items():
+        if what := _Guard(program, path, own_modules).first_reach():
             raise ReachesOutside(what)
+    if any("pathlib" in text for text in files.texts.values()):
+        # A path may be handed anywhere, so any member of such a name counts.
+        for node in (node for program in programs.values() for node in program.nodes):
+            if isinstance(node, ast.Attribute) and node.attr in _MEMBERS_OF_REAL_PATHS:
+                raise ReachesOutside(f"`.{node.attr}` beside pathlib, on line {node.lineno}")

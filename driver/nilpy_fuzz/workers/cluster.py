@@ -126,7 +126,7 @@ class ClusterPool:
         self._running[number] = future, address
 
     def finished(self, timeout: float) -> list[tuple[int, Report | None]]:
-        with suppress(TimeoutError, CancelledError):
+        with suppress(TimeoutError, CancelledError), self._client.as_current():
             futures = [future for future, _ in self._running.values()]
             self._dask.wait(futures, timeout, "FIRST_COMPLETED")
         ended: list[tuple[int, Report | None]] = []

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator
 
+from nilpy_fuzz.explain.boundary import INSIDE_A_FUNCTION
 from nilpy_fuzz.explain.variations.variation import Variation, quoted
 from nilpy_fuzz.source.edits import (
     fresh_name,
@@ -161,7 +162,7 @@ def other_annotations(subject: Subject) -> Iterator[Variation]:
 
 def other_scopes(subject: Subject) -> Iterator[Variation]:
     yield Variation("at module level", unwrap(subject.program))
-    yield Variation("inside a function", wrap(subject.program))
+    yield Variation(INSIDE_A_FUNCTION, wrap(subject.program))
 
 
 def other_uses(subject: Subject) -> Iterator[Variation]:

@@ -1,15 +1,21 @@
 """Whether two findings have one cause, as far as that shows from outside the compiler."""
 
+from collections.abc import Iterator
+
 from nilpy_fuzz.execution.oracle import Oracle
 from nilpy_fuzz.execution.outcome import generalise
+from nilpy_fuzz.explain.boundary import INSIDE_A_FUNCTION
 from nilpy_fuzz.explain.learn import prominence
 from nilpy_fuzz.explain.trigger import Condition, Pattern
 from nilpy_fuzz.ledger.finding import Finding
 from nilpy_fuzz.ledger.kinship.clues import clues
 from nilpy_fuzz.ledger.kinship.essence import essence_of
 from nilpy_fuzz.ledger.lifecycle import cause_of
+from nilpy_fuzz.source.edits import wrap
+from nilpy_fuzz.source.program import apply
 from nilpy_fuzz.source.sites.operators import ARITHMETIC, ORDERINGS
 from nilpy_fuzz.source.sites.reader import sites_of, with_included
+from nilpy_fuzz.source.subject import Subject
 
 _TELLING_MESSAGE = 28
 
@@ -80,6 +86,15 @@ def _are_siblings(finding: Finding, other: Finding) -> bool:
     return is_family and bool(_types(ours)) and first == second and has_same_rest
 
 
+def _failing_forms(finding: Finding, oracle: Oracle) -> Iterator[Subject]:
+    """Its repro and, if the table shows that this fails too, the same inside a function."""
+    if repro := oracle.try_observe(finding.files):
+        yield repro
+        rows = {(row.change, row.result) for row in finding.boundary}
+        if (INSIDE_A_FUNCTION, "fails") in rows:
+            yield from filter(None, [oracle.edit(repro, apply(repro.source, wrap(repro.program)))])
+
+
 def accounts_for(finding: Finding, other: Finding, oracle: Oracle) -> bool:
     """Whether one finding's cause shows in another's repro, and is at the heart of it."""
     if not (finding.trigger and other.trigger):
@@ -96,5 +111,4 @@ def accounts_for(finding: Finding, other: Finding, oracle: Oracle) -> bool:
     rare = (each for each in essence_of(other.trigger).patterns if prominence(Pattern(each.ops)))
     if essence.ops.isdisjoint(with_included(_heart(other).ops.union(*(each.ops for each in rare)))):
         return False
-    repro = oracle.try_observe(other.files)
-    return bool(repro and essence.matches(sites_of(repro)))
+    return any(essence.matches(sites_of(each)) for each in _failing_forms(other, oracle))

@@ -18,6 +18,7 @@ from nilpy_fuzz.source.names import mentions
 from nilpy_fuzz.source.program import FUNCTIONS, Program, Splice, apply
 from nilpy_fuzz.source.scopes import Scoping
 from nilpy_fuzz.source.sites.annotations import Slots
+from nilpy_fuzz.source.sites.reader import sites_of
 from nilpy_fuzz.source.subject import Subject
 
 _ITEMS_ORDERED = 4
@@ -103,14 +104,20 @@ def with_ints_converted(subject: Subject) -> str:
     return _enclosed(subject, values, "float(", ")")
 
 
+def _path_readers(subject: Subject) -> dict[ast.expr, str]:
+    """Each with a value that could stand for it."""
+    readers = {}
+    for node in value_nodes(subject.program):
+        if mentions(node) == ("__file__",):
+            readers[node] = '"program"'
+        elif mentions(node) == ("argv",) and (seen := subject.seen(node)) and "list" in seen.types:
+            readers[node] = '["program"]'
+    return readers
+
+
 def without_own_path(subject: Subject) -> str:
     """print(__file__)  ->  print("program")"""
-    program, splices = subject.program, []
-    for node in value_nodes(program):
-        if mentions(node) == ("__file__",):
-            splices.append(substitute(program, node, '"program"'))
-        elif mentions(node) == ("argv",) and (seen := subject.seen(node)) and "list" in seen.types:
-            splices.append(substitute(program, node, '["program"]'))
+    splices = (substitute(subject.program, *each) for each in _path_readers(subject).items())
     return apply(subject.source, splices)
 
 
@@ -156,8 +163,15 @@ def _every_order_is_tried(trial: Trial) -> bool:
 
 
 def _shows_own_path(_: Oracle, trial: Trial) -> bool:
-    subject = trial.subject
-    return trial.outcome.ending == "success" and without_own_path(subject) != subject.source
+    """What it makes of its path cannot be foretold, so all that it works on must come from there."""
+    subject, program = trial.subject, trial.subject.program
+    readers = _path_readers(subject)
+    around = {
+        each for node in readers for each in (node, *program.ancestors(node), *ast.walk(node))
+    }
+    others = (site for site in sites_of(subject).all if site.node not in around)
+    is_alone = all(site.is_plumbing or site.op == "import" for site in others)
+    return trial.outcome.ending == "success" and bool(readers) and is_alone
 
 
 def _raises_nothing(_: Oracle, trial: Trial) -> bool:
