@@ -1,39 +1,29 @@
-import argparse
 import tempfile
 from pathlib import Path
 
-from bench.campaigns import dask, dodging, scaling, throughput
-from bench.command import nilpy_fuzz
-from bench.shrinking import minimizer, shrinking
+import click
 
-BENCHMARKS = {
-    each.__name__: each for each in (throughput, scaling, dask, shrinking, minimizer, dodging)
-}
+from bench.campaigns import dask, dodging, findings, scaling, throughput
+from bench.command import compiles_worth, nilpy_fuzz, row
+from bench.ledgers import checking, reading, recheck
+from bench.peers import peers
+from bench.shrinking import growth, real, refusals, shrinking
+
+_ALL = (findings, recheck, checking, reading, shrinking, refusals, real, growth, peers)
+BENCHMARKS = {each.__name__: each for each in (*_ALL, throughput, scaling, dask, dodging)}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="bench", description="Measures nilpy-fuzz on $PXX.")
-    parser.add_argument("names", nargs="*", help=f"by default all: {', '.join(BENCHMARKS)}")
-    parser.add_argument("--seconds", type=int, default=150, help="for each timed campaign")
-    parser.add_argument("--warm", action="store_true", help="the build is probed already")
-    options = parser.parse_args()
-    for name in set(options.names) - BENCHMARKS.keys():
-        parser.error(f"no benchmark named {name}")
+@click.command()
+@click.argument("names", nargs=-1, type=click.Choice(list(BENCHMARKS)))
+@click.option("--seconds", default=150, show_default=True, help="For each side of a comparison.")
+def main(names: tuple[str, ...], seconds: int) -> None:
+    """Measures nilpy-fuzz on $PXX: the benchmarks that are named, or all."""
     with tempfile.TemporaryDirectory() as folder:
-        if not options.warm:
-            print("learning the build, so that every figure is with a warm cache", flush=True)
-            nilpy_fuzz(
-                "run",
-                "--ledger",
-                Path(folder, "warm-up"),
-                "--no-triage",
-                "--cases",
-                500,
-                "--seed",
-                0,
-            )
-        for name in options.names or BENCHMARKS:
-            BENCHMARKS[name](Path(folder), options.seconds)
+        # So that every figure but the first is with a warm cache.
+        nilpy_fuzz("run", "--ledger", Path(folder, "warm-up"), "--no-triage", "--cases", 1)
+        row("a compile's worth, in CPU seconds", round(compiles_worth(), 2))
+        for name in names or BENCHMARKS:
+            BENCHMARKS[name](Path(folder), seconds)
 
 
 if __name__ == "__main__":

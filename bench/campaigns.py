@@ -71,3 +71,13 @@ def dodging(folder: Path, seconds: int) -> None:
         "  new findings a CPU-hour",
         *(round(3600 * each["new"] / each["cpu_seconds"]) for each in both),
     )
+
+
+def findings(folder: Path, _: int) -> None:
+    """Ten minutes, from an empty ledger and a cold cache."""
+    numbers = campaign(folder / "findings", "--budget", "10m", "--seed", 7, cold_cache=True)
+    row("ten minutes")
+    for (
+        key
+    ) in "new known cases diverged incidental untriaged dropped set_aside cpu_seconds".split():
+        row(f"  {key}", numbers[key])

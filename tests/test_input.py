@@ -180,7 +180,8 @@ def test_the_guard_names_what_reaches_outside(source, named):
         "def main():\n    help()\ndef help():\n    pass\nmain()",
         "open = []\nprint(open, [eval for eval in open])",
         "for open in [1]:\n    print(open)",
-        "class A:\n    help = 1\n    text = help\n    def m(self, os):\n        self.os = os\n        return self.os",
+        "class A:\n    help = 1\n    text = help\n"
+        "    def m(self, os):\n        self.os = os\n        return self.os",
         "import io, pprint, types, re\nio.StringIO()\nre.compile('a')",
         "from pathlib import Path\n(Path('a') / 'b').suffix",
         "from re import compile\ncompile('a')",

@@ -5,7 +5,8 @@ import pytest
 from nilpy_fuzz.source.files import read_files
 
 SHOP = {
-    "main.npy": "import shop.cart as cart\nfrom units import half as h\nprint(cart.share(-7), h(8))\n",
+    "main.npy": "import shop.cart as cart\nfrom units import half as h\n"
+    "print(cart.share(-7), h(8))\n",
     "shop/__init__.py": "",
     "shop/cart.py": "from . import rules\nfrom .rules import WAYS\n\n"
     "def share(net):\n    return net // rules.WAYS + 0 * WAYS\n\ndef spare():\n    pass\n",

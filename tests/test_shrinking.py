@@ -226,7 +226,7 @@ def test_a_step_that_fails_only_warm_is_taken_back(planted):
 
 
 def test_a_long_loop_that_does_not_matter_goes_first(planted):
-    source = "t = 0\nfor n in range(1500000):\n    t = (t + n) % 1009\nprint((-t - 7) * 2 // 4, -7 // 2)\n"
+    source = "t = 0\nfor n in range(1500000):\n    t = (t + n) % 1009\nprint(t, -7 // 2)\n"
     steps = shrunk(planted("truncating_division"), source)
     assert "1500000" not in steps[1].source
     assert steps[-1].source == "print(-1 // 2)\n"

@@ -226,7 +226,7 @@ class _Triage:
         return [*Alone(self._compiler, way.flags).runs(repro)]
 
     def _confirmed(self, step: Trial, way: Way) -> list[Trial]:
-        """Nothing is filed until it has failed alone, against a fresh CPython. Empty if it does not."""
+        """Its runs alone, against a fresh CPython, if it fails there. Nothing else is filed."""
         try:
             runs = self._evidence(self._compiler.oracle.certify(step.subject.files), way)
         except Invalid:
@@ -278,7 +278,7 @@ class _Triage:
                 yield case_of(trial, origin, traits(trial.subject, divergence))
 
     def _levels(self, way: Way, minimal: Subject, repro: Subject) -> dict[str, bool]:
-        """Whether it fails at each optimisation level. A pass decides the lane, so it is made sure."""
+        """Whether it fails at each level. A pass decides the lane, so that is tried alone."""
         levels = {}
         for level in (DEFAULT_LEVEL, *self._compiler.setup.target.levels):
             flags = () if level == DEFAULT_LEVEL else (level,)

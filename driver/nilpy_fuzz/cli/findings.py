@@ -106,10 +106,8 @@ def mark(common: Common, name: str, status: str, ticket: str | None, note: str |
     records = editor.records
     _answer(common, _as_json(records[name], records), f"{name} is {status}")
     heads = {lifecycle.head_of(records, each) for each in group}
-    if len(heads) > 1:
-        say(
-            f"now listed apart from it: {', '.join(sorted(heads - {lifecycle.head_of(records, name)}))}"
-        )
+    if apart := sorted(heads - {lifecycle.head_of(records, name)}):
+        say(f"now listed apart from it: {', '.join(apart)}")
 
 
 @command("merge 3f2a 77c1", runs_programs=False)

@@ -120,7 +120,8 @@ Each row changes one thing in the repro.
 
 ## Log
 
-- {record.entry.first_seen[:10]} — found and shrunk by nilpy-fuzz. First met: {_prose(describe_original(finding))}
+- {record.entry.first_seen[:10]} — found and shrunk by nilpy-fuzz.
+  First met: {_prose(describe_original(finding))}
 """
 
 

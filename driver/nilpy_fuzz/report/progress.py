@@ -37,7 +37,8 @@ def campaign_status(campaign: Campaign) -> str:
 
 def triage_status(session: Session, books: Books, waiting: int) -> str:
     known = books.counts["known"] + books.counts["known_resumed"]
-    return f"{session.tally['compiles']} compiles | {len(books.new)} new, {known} known, {waiting} in triage"
+    compiles = session.tally["compiles"]
+    return f"{compiles} compiles | {len(books.new)} new, {known} known, {waiting} in triage"
 
 
 @contextmanager

@@ -25,7 +25,7 @@ _OUTPUT_LINES = 8
 
 class _Console(Console):
     def on_broken_pipe(self) -> None:
-        """A reader that has had enough, such as `head`, changes neither the work nor the exit code."""
+        """A reader that stops early, such as `head`, changes neither work nor exit code."""
         self.quiet = True
         os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
 

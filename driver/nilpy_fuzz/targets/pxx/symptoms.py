@@ -34,7 +34,8 @@ def _ordered(items):
             *_, order = _itertools.islice(_itertools.permutations(ranked), {} + 1)
             return iter(order)
         def __repr__(self):
-            return repr(type(items)([0]) if self else type(items)()).replace("0", repr([*self])[1:-1])
+            like = type(items)([0] if self else [])
+            return repr(like).replace("0", repr([*self])[1:-1])
         def pop(self):
             first = next(iter(self)) if self else super().pop()
             self.remove(first)
@@ -163,7 +164,7 @@ def _every_order_is_tried(trial: Trial) -> bool:
 
 
 def _shows_own_path(_: Oracle, trial: Trial) -> bool:
-    """What it makes of its path cannot be foretold, so all that it works on must come from there."""
+    """What it makes of its path cannot be foretold, so it must work on nothing else."""
     subject, program = trial.subject, trial.subject.program
     readers = _path_readers(subject)
     around = {
