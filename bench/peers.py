@@ -1,5 +1,6 @@
 """Other reducers on the same programs, with the same test: valid, and the same failure."""
 
+import shlex
 import shutil
 import sys
 from collections.abc import Callable
@@ -32,7 +33,7 @@ def _pysource_minimize(test: Path, program: Path) -> list[object]:
 
 
 def _shrink_ray(test: Path, program: Path) -> list[object]:
-    options = "--ui=basic", "--parallelism=1", "--input-type=arg", "--timeout=60", "--no-history"
+    options = "--ui=basic", "--parallelism=1", "--input-type=arg", "--timeout=60"
     return ["shrinkray", *options, test, program]
 
 
@@ -42,9 +43,8 @@ def _run(
     folder = folder / f"{command.__name__}-{name}"
     folder.mkdir()
     program, test = Path(shutil.copy(CASES / name, folder / "program.py")), folder / "test"
-    test.write_text(
-        f'#!/bin/sh\nexec "{sys.executable}" "{_STILL_FAILS}" "{CASES / name}" "$1" "{folder}/memo"\n'
-    )
+    words = shlex.join(map(str, [sys.executable, _STILL_FAILS, folder / "memo", CASES / name]))
+    test.write_text(f'#!/bin/sh\nexec {words} "$1"\n')
     test.chmod(0o755)
     limit = round(_MOST_COMPILES * compiles_worth())
     done = measure(["timeout", "--signal=INT", "--kill-after=5", limit, *command(test, program)])

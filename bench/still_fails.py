@@ -22,7 +22,7 @@ def _divergence(compiler: Compiler, path: Path) -> Divergence | None:
     return Alone(compiler).trial(subject).divergence if subject else None
 
 
-def main(original: Path, candidate: Path, memo: Path) -> bool:
+def main(memo: Path, original: Path, candidate: Path) -> bool:
     target = find_target("pxx")
     compiler = Compiler(Setup("pxx", target, locate("pxx", target, None), sys.executable))
     compiler.setup = replace(compiler.setup, costs=Costs(fixed=10))

@@ -11,9 +11,12 @@ from pathlib import Path
 import pytest
 
 from nilpy_fuzz import cli
+from nilpy_fuzz.execution import ways
 from nilpy_fuzz.execution.compiler import Compiler, Setup
+from nilpy_fuzz.explain import table
 from nilpy_fuzz.targets.config import find_target, is_installed, locate
 from nilpy_fuzz.targets.pxx import catalogue
+from nilpy_fuzz.workers import local
 
 FAULTY_COMPILER = Path(__file__).with_name("faulty_compiler.py").read_text()
 needs_pxx = pytest.mark.skipif(not is_installed("pxx"), reason="no pxx: set $PXX to run this")
@@ -128,6 +131,7 @@ class User:
             sys.stdout, sys.stderr = (open(each, "w", 1, closefd=False) for each in (1, 2))  # noqa: SIM115
             sys.argv = ["nilpy-fuzz.py", *map(str, words)]
             signal.signal(signal.SIGINT, signal.default_int_handler)
+            local.default_size = lambda: 1  # The tests themselves take up every core.
             cli.main()
         except SystemExit as ending:
             sys.stdout.flush()
@@ -167,6 +171,13 @@ def cache(tmp_path_factory):
     """Shared by all the test processes, so that each build is probed once."""
     base = tmp_path_factory.getbasetemp()
     return (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "cache"
+
+
+@pytest.fixture
+def hurried(monkeypatch):
+    """For tests that are not about boundary tables or flakiness, which take most of the time."""
+    monkeypatch.setattr(table, "_MAX_NEIGHBOURS", 8)
+    monkeypatch.setattr(ways, "RUNS_FOR_EVIDENCE", 1)
 
 
 @pytest.fixture

@@ -401,7 +401,7 @@ def main():
             output.write(f"#!{sys.executable} -ISu\nimport marshal\n".encode())
             output.write(f"exec(marshal.loads({loader!r}), {parts!r})\n".encode())
         else:
-            output.write(b"#!/usr/bin/tail -n+2\n" + printed)
+            output.write(f"#!/usr/bin/tail -n+3\n{FAULTS}\n".encode() + printed)
     os.chmod(paths[1], 0o755)
     os._exit(0)
 

@@ -18,6 +18,8 @@ from nilpy_fuzz.targets.pxx import catalogue
 from nilpy_fuzz.targets.pxx.symptoms import SYMPTOMS
 from nilpy_smith import Recipe, generate
 
+pytestmark = pytest.mark.usefixtures("hurried")
+
 ENTRIES = [*catalogue.entries().values()]
 DIFFERENCES = ("sets_in_order", "eager_generators", "annotations_convert")
 each_entry = pytest.mark.parametrize("entry", ENTRIES, ids=lambda each: each.id)

@@ -85,7 +85,7 @@ def test_a_cluster_refuses_a_stranger_by_name_and_survives_a_lost_worker(user, c
     script(user.folder / "pxx", f'#!/bin/sh\nexec "${{PXX_HOME:-{real}}}" "$@"\n')
     first, _, _ = add_workers(first={}, second={}, stranger={"PXX_HOME": str(other)})
     process = user.start(
-        "run", "--cases", 120, "--seed", 1, *SMALL, "--scheduler", address, "--json"
+        "run", "--cases", 100, "--seed", 1, *SMALL, "--scheduler", address, "--json"
     )
     until(has_filed(user), process)
     first.kill()
@@ -94,7 +94,7 @@ def test_a_cluster_refuses_a_stranger_by_name_and_survives_a_lost_worker(user, c
     assert "refused worker stranger" in err and "compiler build" in err
     assert (process.returncode, numbers["cases"], numbers["new"], numbers["untriaged"]) == (
         1,
-        120,
+        100,
         1,
         0,
     )

@@ -8,7 +8,10 @@ import pytest
 from test_campaigns import SMALL
 from test_ledger import CRASH, DIVISION, FORMAT_1, statuses
 
-pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="no git")
+pytestmark = [
+    pytest.mark.skipif(not shutil.which("git"), reason="no git"),
+    pytest.mark.usefixtures("hurried"),
+]
 
 
 @pytest.fixture

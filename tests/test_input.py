@@ -12,6 +12,8 @@ from nilpy_fuzz.cli.options import parse_budget
 from nilpy_fuzz.source.files import Files, read_files
 from nilpy_fuzz.source.guard import ReachesOutside, require_contained
 
+pytestmark = pytest.mark.usefixtures("hurried")
+
 CLEAN = 'def f():\n    word = "é"\n    print(word, -7 // 2)\nf()\n'
 SAVED = {
     "crlf.py": CLEAN.replace("\n", "\r\n").encode(),

@@ -12,6 +12,8 @@ from hypothesis import strategies as st
 from nilpy_fuzz.ledger import lifecycle
 from nilpy_fuzz.ledger.store import Entry, Ledger
 
+pytestmark = pytest.mark.usefixtures("hurried")
+
 FORMAT_1 = Path(__file__).with_name("format_1")
 DIVISION, CRASH = "wrong-output-int-floordiv-b1f3", "crash-str-swapcase-7574"
 

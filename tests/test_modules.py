@@ -4,6 +4,8 @@ import pytest
 
 from nilpy_fuzz.source.files import read_files
 
+pytestmark = pytest.mark.usefixtures("hurried")
+
 SHOP = {
     "main.npy": "import shop.cart as cart\nfrom units import half as h\n"
     "print(cart.share(-7), h(8))\n",

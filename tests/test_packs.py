@@ -15,6 +15,8 @@ from nilpy_fuzz.ledger.case import Origin, case_of
 from nilpy_fuzz.targets.config import find_target
 from nilpy_smith import Recipe, generate
 
+pytestmark = pytest.mark.usefixtures("hurried")
+
 COLD = {"is_cold": True, "pack": 200}
 REFUSED = "n = 0\nwhile n:\n    pass\nelse:\n    print(n)\n"
 CRASHING = 'print("before")\nprint("a".swapcase())\n'

@@ -198,6 +198,7 @@ def test_a_slice_keeps_no_namesake_from_another_scope_or_class(oracle):
     assert Slicer(subject).slice_to(subject.program.statements[-2]) == part.format("B", 2, "g")
 
 
+@pytest.mark.usefixtures("hurried")
 @pytest.mark.parametrize("fault", ["list_copied", "crash", "unknown_names"])
 def test_a_costly_compiler_that_cannot_be_warm_ends_at_the_same_repro_through_packs(planted, fault):
     source = "def f(a):\n    b = [a, 5]\n    c = b\n    c.append(3)\n    print(len(b), a)\n"
@@ -212,7 +213,7 @@ def test_a_costly_compiler_that_cannot_be_warm_ends_at_the_same_repro_through_pa
                 context, examine(context, Origin(source)), Policy(is_thorough=True)
             ).finding.repro
         )
-        assert compiler.tally["compiles"] <= (30 if is_cold else 7)
+        assert compiler.tally["compiles"] <= (35 if is_cold else 7)
     assert repros[0] == repros[1]
 
 

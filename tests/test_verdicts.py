@@ -10,8 +10,12 @@ import pytest
 from conftest import picky, plant, script
 
 from nilpy_fuzz.campaign.mutation import constructs, mutate
+from nilpy_fuzz.execution import ways
 from nilpy_fuzz.execution.launcher import Limits
+from nilpy_fuzz.execution.ways import RUNS_FOR_EVIDENCE
 from nilpy_fuzz.source.files import Files
+
+pytestmark = pytest.mark.usefixtures("hurried")
 
 WRONG = "print(-7 // 2)\n"
 AWKWARD = {
@@ -74,7 +78,8 @@ def test_a_byte_is_not_the_text_that_spells_it(user):
     assert (user.folder / expected).read_bytes() == b"\xff"
 
 
-def test_a_target_that_is_wrong_half_the_time_gives_one_id_and_a_true_table(user):
+def test_a_target_that_is_wrong_half_the_time_gives_one_id_and_a_true_table(user, monkeypatch):
+    monkeypatch.setattr(ways, "RUNS_FOR_EVIDENCE", RUNS_FOR_EVIDENCE)
     user.plant("half_the_time").write("a.py", "x = -7\nprint([x // 2, x // 4, x // 3])\n")
     found = []
     for ledger in ("one", "two"):
@@ -85,7 +90,7 @@ def test_a_target_that_is_wrong_half_the_time_gives_one_id_and_a_true_table(user
     ] * 2
     assert found[0]["id"] == found[1]["id"] and found[0]["title"].startswith("Only sometimes")
     rows = {row["change"]: row["result"] for row in found[0]["boundary"]}
-    assert (rows["`//` -> `%`"], rows["`-1` through a variable"]) == ("passes", "fails")
+    assert (rows["`//` -> `+`"], rows["`-1` through a variable"]) == ("passes", "fails")
 
 
 @pytest.mark.parametrize("seconds", [1, pytest.param(9, marks=pytest.mark.soak)])

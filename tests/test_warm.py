@@ -17,6 +17,8 @@ from nilpy_fuzz.ledger.case import Origin, case_of
 from nilpy_fuzz.source.files import Files
 from nilpy_fuzz.workers.tasks import Context
 
+pytestmark = pytest.mark.usefixtures("hurried")
+
 
 def build(folder, extra=""):
     values = {"STARTS": folder / "starts", "PYTHON": sys.executable, "EXTRA": extra}

@@ -294,7 +294,7 @@ class _Triage:
         assert evidence
         if baseline and Alone(baseline, way.flags).trial(evidence.subject).divergence:
             return Conclusion("both_wrong")
-        is_flaky = is_flaky or way.is_persistent
+        is_flaky = is_flaky or (way.is_persistent and reducer.best.outcome.alone)
         way = Persistent(way) if is_flaky and not way.is_persistent else way
         minimal = reducer.best
         explanation = explain(way, minimal, self._known.causes, reducer.passing)
