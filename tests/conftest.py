@@ -1,3 +1,4 @@
+import gc
 import json
 import marshal
 import os
@@ -29,11 +30,13 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _loaded_once():
+def _loaded_once(oracle):
     """So that the commands, which run in forks of this process, need not do it each time."""
     for name in ("run", "check", "shrink", "list", "doctor"):
         cli.cli.get_command(None, name)
     catalogue.entries()
+    table.ordinary_programs(oracle)
+    gc.freeze()
 
 
 def script(path, text):
@@ -46,7 +49,10 @@ def plant(path, *faults):
     """Writes the faulty compiler, with these faults in it."""
     source = FAULTY_COMPILER.replace("FAULTS = []", f"FAULTS = {list(faults)!r}")
     code = marshal.dumps(compile(source, "faulty_compiler", "exec"), 2)
-    return script(path, f"#!{sys.executable} -IS\nimport marshal\nexec(marshal.loads({code!r}))\n")
+    return script(
+        path,
+        f"#!{sys.executable} -IS\nimport marshal\nexec(marshal.loads(bytes.fromhex({code.hex()!r})))\n",
+    )
 
 
 def picky(folder, condition, message):

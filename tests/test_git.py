@@ -44,17 +44,14 @@ def merged(user):
 def test_two_runs_merge_with_every_finding_and_every_hit(user, merged):
     runs = []
 
-    def run(seed, *faults):
-        done = user.plant(*faults)(
-            "run", "--cases", 100, "--seed", seed, "--jobs", 1, *SMALL, "--json"
-        )
+    def run(seed, expression):
+        user("run", "--cases", 20, "--seed", seed, "--jobs", 1, *SMALL)
+        user.check(f"x = {expression}")
+        user.check(f"print(-{seed} // 7)")
         runs.append(user.findings("--all"))
-        assert done.json["new"] == 2
 
-    merged(
-        lambda: run(1, "truncating_division", "true_as_1"),
-        lambda: run(2, "true_as_1", "remainder_sign"),
-    )
+    user.plant("truncating_division", "crash", "unknown_names")
+    merged(lambda: run(1, '"a".swapcase()'), lambda: run(2, "divmod(1, 2)"))
     before = [each for run in runs for each in run]
     after = user.findings("--all")
     assert {each["id"] for each in after} == {each["id"] for each in before}

@@ -44,8 +44,11 @@ def outcome(compiler, source, flags=()):
 
 
 def held(compiler):
-    family = psutil.Process().children(recursive=True)
-    return [each for each in family if str(compiler.setup.tool) in each.cmdline()[:1]]
+    return [
+        each
+        for each in psutil.process_iter(["exe"])
+        if each.info["exe"] == str(compiler.setup.tool)
+    ]
 
 
 def test_it_starts_once_for_each_set_of_flags_and_each_main_file(static, tmp_path):

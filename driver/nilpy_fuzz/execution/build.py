@@ -41,19 +41,21 @@ def _started_by(script: Path) -> Iterator[Path]:
         for package in _ENTRY_POINT.findall(body):
             yield from script.parent.parent.glob(f"lib/python*/*-packages/{package}")
     yield from map(Path, filter(None, map(shutil.which, _RUN_BY_EXEC.findall(body))))
-    for word in _SCRIPT_WORD.findall(body):
+    for word in sorted({each for each in _SCRIPT_WORD.findall(body) if "/" in each}):
         # The word may follow a variable that holds the script's own folder.
         for path in (os.path.expanduser(word), f"{script.parent}/{word}"):
             is_code = os.access(path, os.X_OK) or path.endswith((".py", ".jar", ".js", ".sh"))
-            if "/" in word and is_code and os.path.isabs(path) and os.path.isfile(path):
+            if is_code and os.path.isabs(path) and os.path.isfile(path):
                 yield Path(path)
 
 
 def _behind_scripts(tool: Path) -> list[Path]:
-    found = [tool.resolve()]
+    """Links stay as they are, so that one which is pointed elsewhere shows as a change."""
+    found = [tool]
     for path in found:
         if path.is_file() and os.access(path, os.R_OK):
-            found += sorted({each.resolve() for each in _started_by(path)} - {*found})
+            known = {each.resolve() for each in found}
+            found += [each for each in _started_by(path.resolve()) if each.resolve() not in known]
     return found
 
 
@@ -63,6 +65,7 @@ class Build:
         self._target = target
         self._tool = tool
         self._revealed = self._revealed_by_tool(folder)
+        self._parts = self._find_parts()
         self._stamps = self._current_stamps()
         self.is_complete = bool(self._revealed or self._runtime_beside(tool.resolve()))
         """Whether the identity covers all that could change or break."""
@@ -74,26 +77,30 @@ class Build:
         said = self._toolchain.ask(self._target.where) if self._target.where else ""
         if not (binary := _BINARY.search(said)):
             return []
-        executable = (folder / binary[1]).resolve()
+        executable = folder / binary[1]
         roots = {(folder / root).resolve() for root in _ROOT.findall(said)}
         # The executable's own folder holds the compiler's source, which is not the build.
-        return [executable, *(root for root in roots - {executable.parent} if root.is_dir())]
+        return [
+            executable,
+            *(root for root in roots - {executable.parent.resolve()} if root.is_dir()),
+        ]
 
     def _runtime_beside(self, executable: Path) -> list[Path]:
         beside = [executable.parent / folder for folder in self._target.runtime]
         return beside if all(folder.is_dir() for folder in beside) else []
 
-    def _parts(self) -> list[Path]:
+    def _find_parts(self) -> list[Path]:
         if self._revealed:
-            return _files([self._tool, *self._revealed])
+            return [self._tool, *self._revealed]
         started = _behind_scripts(self._tool)
-        return _files(
-            [*started, *(part for each in started for part in self._runtime_beside(each))]
-        )
+        return [
+            *started,
+            *(part for each in started for part in self._runtime_beside(each.resolve())),
+        ]
 
     def _current_stamps(self) -> list[tuple[Path, int, int]]:
         try:
-            stats = [(path, path.stat()) for path in self._parts()]
+            stats = [(path, path.stat()) for path in _files(self._parts)]
         except FileNotFoundError:
             return []
         return [(path, stat.st_ctime_ns, stat.st_size) for path, stat in stats]
@@ -116,9 +123,9 @@ class Build:
 
     def require(self, identity: str, *, thorough: bool = False) -> None:
         """Raises BuildChanged unless this is still that build. Thorough sees through a wrapper."""
-        stamps = self._current_stamps()
-        if stamps != self._stamps or (thorough and self._is_opaque):
-            self._stamps = stamps
+        if self._current_stamps() != self._stamps or (thorough and self._is_opaque):
+            self._parts = self._find_parts()
+            self._stamps = self._current_stamps()
             self.identity = self._digest()
         if self.identity != identity:
             raise BuildChanged(

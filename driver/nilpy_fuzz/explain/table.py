@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from itertools import chain, islice, zip_longest
 
 from nilpy_fuzz.execution.oracle import Oracle
@@ -43,10 +43,17 @@ class Explanation:
     """Neighbours that went wrong in a way that the trigger does not account for."""
 
 
-@cache
-def _ordinary(oracle: Oracle) -> list[Sites]:
-    sources = (generate(Recipe(seed)).source(trace=True) for seed in range(_ORDINARY_PROGRAMS))
-    return [sites_of(subject) for subject in map(oracle.try_observe, sources) if subject]
+_ORDINARY: list[Sites] = []
+
+
+def ordinary_programs(oracle: Oracle) -> list[Sites]:
+    """They are the same for every oracle, and take a second or two to make."""
+    if not _ORDINARY:
+        sources = (generate(Recipe(seed)).source(trace=True) for seed in range(_ORDINARY_PROGRAMS))
+        _ORDINARY[:] = [
+            sites_of(subject) for subject in map(oracle.try_observe, sources) if subject
+        ]
+    return _ORDINARY
 
 
 @dataclass(frozen=True)
@@ -232,7 +239,7 @@ class _Table:
                 passing.append(sites_of(subject))
                 for witness, site in trial.counterparts:
                     witness.passing += [site] if site else []
-        trigger = learn(witnesses, passing, partial(_ordinary, oracle))
+        trigger = learn(witnesses, passing, partial(ordinary_programs, oracle))
         others = (each.trial for each in trials if each.divergence and each not in failures)
         unexplained = (each for each in others if not trigger.matches(sites_of(each.subject)))
         return Explanation(trigger, tuple(rows), tuple(unexplained))
