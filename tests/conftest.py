@@ -49,10 +49,8 @@ def plant(path, *faults):
     """Writes the faulty compiler, with these faults in it."""
     source = FAULTY_COMPILER.replace("FAULTS = []", f"FAULTS = {list(faults)!r}")
     code = marshal.dumps(compile(source, "faulty_compiler", "exec"), 2)
-    return script(
-        path,
-        f"#!{sys.executable} -IS\nimport marshal\nexec(marshal.loads(bytes.fromhex({code.hex()!r})))\n",
-    )
+    loading = f"import marshal\nexec(marshal.loads(bytes.fromhex({code.hex()!r})))\n"
+    return script(path, f"#!{sys.executable} -IS\n{loading}")
 
 
 def picky(folder, condition, message):

@@ -1,4 +1,5 @@
 import ast
+import builtins
 import contextlib
 import hashlib
 import io
@@ -15,8 +16,11 @@ from pathlib import Path
 import pytest
 
 import nilpy_smith
+from nilpy_fuzz.source.names import bindings
+from nilpy_fuzz.source.program import parse
 from nilpy_smith import FEATURES, PROFILES, Recipe, generate, swarm
 from nilpy_smith.dice import Dice
+from nilpy_smith.names import PASCAL_WORDS
 from nilpy_smith.probes import probe_recipe
 from nilpy_smith.tree import ATOM, SLOT, Expr, Observe, precedence
 
@@ -137,7 +141,8 @@ def test_every_operation_and_scenario_is_executed_and_reaches_the_checksum():
 
 @pytest.mark.parametrize(
     "feature",
-    [each for each in FEATURES.values() if each.family == "settings"],
+    # A style of names moves the dice, so its programs would differ even if it did nothing.
+    [each for each in FEATURES.values() if each.family == "settings" and each.group != "name"],
     ids=lambda each: each.name,
 )
 def test_every_setting_changes_what_is_written(feature):
@@ -207,6 +212,26 @@ def test_v1_keeps_to_the_first_dialect():
 def test_an_operand_that_is_spread_is_put_in_parentheses():
     for spelling in (f"{{**{SLOT}}}", f"[*{SLOT}]"):
         assert precedence(spelling)[1] == (ATOM,)
+
+
+@pytest.mark.parametrize(
+    ("feature", "is_hostile"),
+    [
+        ("name.pascal", lambda name, names: name in PASCAL_WORDS),
+        ("name.pascal-type", lambda name, names: name in ("string", "integer", "real", "word")),
+        ("name.builtin", lambda name, names: hasattr(builtins, name)),
+        ("name.case-twin", lambda name, names: name.swapcase() in names),
+    ],
+)
+def test_hostile_names_are_bound_only_when_switched_on(feature, is_hostile):
+    def hostile_names(*features):
+        for seed in range(30):
+            program = generate(Recipe(seed, features=(*features, "int.add", "route.parameter")))
+            names = {each.name for each in bindings(parse(program.source(trace=True)))}
+            yield from (name for name in names if is_hostile(name, names))
+
+    assert len({*hostile_names(feature)}) > 1
+    assert not {*hostile_names()}
 
 
 def test_a_swarm_has_something_to_do_while_no_scenario_is_usable():

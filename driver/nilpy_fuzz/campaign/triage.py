@@ -191,7 +191,7 @@ class _Triage:
 
     def _finish(self, reducer: Reducer) -> Conclusion | None:
         """None if nothing that the reducer comes to fails alone."""
-        best = reducer.best
+        best, way = reducer.best, reducer.way
         is_large = best.subject.files.line_count > _LINES_OF_A_LARGE_PROGRAM
         if is_large and self._compiler.setup.target.is_size_limit(best.outcome.message):
             return Conclusion("unsupported", f"too large for the compiler: {best.outcome.message}")
@@ -200,15 +200,16 @@ class _Triage:
             cause = self._known.on_minimal(minimal)
             if cause and self._policy.recognises:
                 return self._known_as(cause)
-            if runs := self._confirmed(minimal, reducer.way):
+            if runs := self._confirmed(minimal, way):
+                if _is_flaky(runs) and way.is_quick and not way.is_persistent:
+                    # With many chances to go wrong, the whole program seemed to fail always.
+                    return self._finish(self._reducer(Persistent(way), minimal))
                 return self._conclude(reducer, runs, cause)
             # A wrong value can be right by luck alone, so it goes back to the last true step.
             steps = reducer.steps[:-1]
-            if not steps or not self._confirmed(steps[0], reducer.way):
+            if not steps or not self._confirmed(steps[0], way):
                 return self._in_a_module(reducer)
-            true_steps = bisect(
-                steps, False, 1, key=lambda each: not self._confirmed(each, reducer.way)
-            )
+            true_steps = bisect(steps, False, 1, key=lambda each: not self._confirmed(each, way))
             reducer.take_back(true_steps)
         return None
 

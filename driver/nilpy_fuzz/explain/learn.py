@@ -150,7 +150,7 @@ class Witness:
 def oddities(pattern: Pattern) -> frozenset[str]:
     """What is so seldom in a program that, left in a minimal one, it is the cause."""
     return _ODDITIES & {
-        each.key for each in pattern.conditions if each.values == {"yes"} and not each.negated
+        each.key for each in pattern.conditions if "no" not in each.values and not each.negated
     }
 
 

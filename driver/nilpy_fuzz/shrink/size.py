@@ -62,6 +62,8 @@ def measures(program: Program) -> Iterator[int]:
     yield len(program.source)
     yield sum(each.name not in letters_for(each.role) for each in bound)
     yield sum(_PLACES.get(name, 0) for name in names)
+    values = (getattr(node, "value", None) for node in program.nodes)
+    yield sum(value for value in values if isinstance(value, int))
 
 
 def is_smaller(new: Program, old: Program) -> bool:

@@ -9,6 +9,7 @@ import os
 import queue
 import signal
 import threading
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, Pipe, wait
@@ -44,8 +45,10 @@ def _listen(connection: Connection, tasks: queue.SimpleQueue[Task]) -> None:
         while True:
             tasks.put(connection.recv())
     finally:
-        close_compilers()
-        os._exit(0)
+        # The task must stop before the clean-up, or it would write new scratch files.
+        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
+        time.sleep(_SECONDS_TO_STOP)
+        os._exit(1)
 
 
 def _serve(connection: Connection) -> NoReturn:
@@ -53,6 +56,7 @@ def _serve(connection: Connection) -> NoReturn:
         # A session of its own keeps Ctrl-C for the coordinator, which decides how to stop.
         os.setsid()
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         # The coordinator's other pipes must close when it dies.
         os.closerange(3, connection.fileno())
         os.closerange(connection.fileno() + 1, os.sysconf("SC_OPEN_MAX"))
@@ -68,6 +72,8 @@ def _serve(connection: Connection) -> NoReturn:
                 reply = error
             with suppress(OSError):
                 connection.send(reply)
+    except KeyboardInterrupt:
+        close_compilers()
     finally:
         os._exit(1)
 

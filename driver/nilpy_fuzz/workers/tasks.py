@@ -56,18 +56,20 @@ class Task:
             each.deadline = deadline
             each.build.require(each.setup.build)
             each.warm.use_build(each.setup.build)
-        result, failure = None, ""
+        result, failure, refusal = None, "", None
         try:
             result = self.function(Context(compiler, baseline, known), *self.arguments)
         except OutOfTime:
             pass
-        except CannotWork:
-            raise
+        except CannotWork as error:
+            refusal = error
         except Exception:
             failure = traceback.format_exc()
-        finally:
-            for each in compilers:
-                each.build.require(each.setup.build)
+        # A rebuild explains any other trouble, so it is reported first.
+        for each in compilers:
+            each.build.require(each.setup.build)
+        if refusal:
+            raise refusal
         tally = Counter(cpu_ms=round((time.thread_time() - started) * 1000))
         tally.update(compiler.take_tally())
         if baseline:

@@ -85,12 +85,17 @@ def changes_its_sequence(loop: ast.For) -> bool:
     return False
 
 
-def reads_a_later_value(node: ast.Lambda, program: Program, scoping: Scoping) -> bool:
-    """Whether a local variable that it captures is bound anew once the lambda has been made."""
+def staleness(node: ast.Lambda, program: Program, scoping: Scoping) -> bool | str:
+    """Whether a variable that it reads is bound anew once the lambda has been made.
+
+    A global is told apart, as a lambda need not capture it.
+    """
     names = (each for each in ast.walk(node.body) if isinstance(each, ast.Name))
-    return any(
-        binding.role == "loop-variable" or program.start(binding.node) > program.start(node)
+    scopes = {
+        binding.scope
         for name in names
         for binding in scoping.lookup(name.id, name)
-        if binding.scope not in (node, program.tree) and node not in program.ancestors(binding.node)
-    )
+        if binding.scope is not node and node not in program.ancestors(binding.node)
+        if binding.role == "loop-variable" or program.start(binding.node) > program.start(node)
+    }
+    return "global" if scopes == {program.tree} else bool(scopes)

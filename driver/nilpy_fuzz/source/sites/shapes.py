@@ -19,8 +19,8 @@ from nilpy_fuzz.source.sites.marks import (
     decorators,
     has_star,
     is_bracketed,
-    reads_a_later_value,
     signature_marks,
+    staleness,
     target_kind,
 )
 from nilpy_fuzz.source.sites.operators import BINARY, COMPARISONS
@@ -158,9 +158,7 @@ def _expression(node: ast.expr, program: Program, scoping: Scoping) -> Shape | N
             marks = {"filters": len(first.ifs), "nested": len(node.generators) > 1}
             return Shape(_COMPREHENSIONS[type(node)], [first.iter, element], marks)
         case ast.Lambda():
-            marks = signature_marks(node.args) | {
-                "stale": reads_a_later_value(node, program, scoping)
-            }
+            marks = signature_marks(node.args) | {"stale": staleness(node, program, scoping)}
             return Shape("lambda", [node.body], marks)
         case ast.JoinedStr():
             if isinstance(program.parents[node], ast.FormattedValue):
