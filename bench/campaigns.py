@@ -9,6 +9,8 @@ from distributed import LocalCluster
 
 from bench.command import campaign, row
 
+_COUNTS = "new known cases diverged incidental untriaged dropped set_aside cpu_seconds".split()
+
 
 def _rate(numbers: dict[str, float]) -> float:
     return numbers["cases"] / numbers["seconds"]
@@ -77,7 +79,5 @@ def findings(folder: Path, _: int) -> None:
     """Ten minutes, from an empty ledger and a cold cache."""
     numbers = campaign(folder / "findings", "--budget", "10m", "--seed", 7, cold_cache=True)
     row("ten minutes")
-    for (
-        key
-    ) in "new known cases diverged incidental untriaged dropped set_aside cpu_seconds".split():
+    for key in _COUNTS:
         row(f"  {key}", numbers[key])

@@ -18,6 +18,7 @@ from nilpy_fuzz.execution import cache as learnt
 from nilpy_fuzz.targets.config import find_target, locate
 
 CASES = Path(__file__).with_name("cases")
+LEDGER = Path(__file__).parent.parent / "ledger"
 
 
 @dataclass(frozen=True)

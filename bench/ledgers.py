@@ -4,15 +4,14 @@ import shutil
 from collections import Counter
 from pathlib import Path
 
-from bench.command import nilpy_fuzz, row
+from bench.command import LEDGER, nilpy_fuzz, row
 from nilpy_fuzz.ledger.store import Ledger
 
-_LEDGER = Path(__file__).parent.parent / "ledger"
 _OF_EACH_SORT = 12
 
 
 def recheck(folder: Path, _: int) -> None:
-    ledger = shutil.copytree(_LEDGER, folder / "recheck")
+    ledger = shutil.copytree(LEDGER, folder / "recheck")
     row("recheck", "compiles' worth", "seconds", "changed")
     heads = [each["id"] for each in nilpy_fuzz("list", "--ledger", ledger).json]
     sizes = Counter(each["group"] for each in nilpy_fuzz("list", "--all", "--ledger", ledger).json)
@@ -30,9 +29,7 @@ def recheck(folder: Path, _: int) -> None:
 def checking(folder: Path, _: int) -> None:
     """Short programs, half of them refused, on an empty ledger."""
     findings = [
-        each.finding
-        for each in Ledger(_LEDGER, "pxx").read().values()
-        if not each.entry.merged_into
+        each.finding for each in Ledger(LEDGER, "pxx").read().values() if not each.entry.merged_into
     ]
     paths = []
     for is_refused in (True, False):
@@ -47,7 +44,7 @@ def checking(folder: Path, _: int) -> None:
 
 
 def reading(folder: Path, _: int) -> None:
-    name = nilpy_fuzz("list", "--ledger", _LEDGER).json[0]["id"]
+    name = nilpy_fuzz("list", "--ledger", LEDGER).json[0]["id"]
     row("reading a ledger", "seconds")
     for words in (["list"], ["show", name], ["report", "-o", folder / "report.html"]):
-        row(f"  {words[0]}", round(nilpy_fuzz(*words, "--ledger", _LEDGER).seconds, 2))
+        row(f"  {words[0]}", round(nilpy_fuzz(*words, "--ledger", LEDGER).seconds, 2))

@@ -1,12 +1,13 @@
 """`shrink` on fresh divergences, on a real program, and on ever longer ones."""
 
+import json
 import statistics
 import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from bench.command import CASES, Measured, nilpy_fuzz, pxx, row
+from bench.command import CASES, LEDGER, Measured, nilpy_fuzz, pxx, row
 from nilpy_fuzz.campaign.session import Session
 from nilpy_fuzz.execution.compiler import Setup
 from nilpy_fuzz.execution.ways import in_bulk
@@ -16,6 +17,7 @@ from nilpy_smith import Recipe, generate
 
 _FIRST_SEED = 500_000
 _FRESH = 30
+_MOST_REFUSALS = 6
 _FILLER = """\
 def part{0}(items):
     total = {0}
@@ -71,10 +73,16 @@ def shrinking(folder: Path, _: int) -> None:
     _shrink_all("shrink fresh divergences", _fresh_divergences(folder))
 
 
-def refusals(_: Path, __: int) -> None:
-    """Programs that do not compile are rare among fresh ones, so these were put by."""
-    _shrink_all("shrink rejections", sorted(CASES.glob("reject-*.npy")))
-    _shrink_all("shrink compiler crashes", sorted(CASES.glob("compiler-crash-*.npy")))
+def refusals(folder: Path, _: int) -> None:
+    """Programs that do not compile are rare among fresh ones, so these come from the ledger."""
+    for kind in ("reject", "compiler-crash"):
+        paths = []
+        for stored in sorted(LEDGER.glob(f"pxx/{kind}-*/finding.json"))[::-1][:_MOST_REFUSALS]:
+            finding = json.loads(stored.read_text())
+            # As a finding, the program that was first met keeps its flags.
+            paths.append(folder / f"{finding['id']}.json")
+            paths[-1].write_text(json.dumps(finding | {"repro": finding["original"]["source"]}))
+        _shrink_all(f"shrink: {kind}", paths)
 
 
 def real(_: Path, __: int) -> None:

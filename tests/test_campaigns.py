@@ -96,6 +96,7 @@ def test_a_second_run_dodges_what_the_first_filed(user):
     )
 
 
+@pytest.mark.usefixtures("hurried")
 def test_hits_from_a_resumed_queue_are_not_counted_against_this_runs_programs(user):
     run = "run", "--seed", 1, "--jobs", 1, *SMALL, "--json", "--cases"
     first = user.plant("true_as_1")(*run, 20, "--stop-on-new").json
@@ -112,11 +113,13 @@ def test_no_triage_counts_and_files_nothing(user):
     assert (done.code, user.findings()) == (0, [])
 
 
+@pytest.mark.usefixtures("hurried")
 def test_stop_on_new_ends_an_hour_early(user):
     assert user.plant("truncating_division")(*ENDLESS, "--stop-on-new").code == 1
     assert len(user.findings()) == 1
 
 
+@pytest.mark.usefixtures("hurried")
 def test_a_baseline_leaves_only_what_the_candidate_broke(user):
     control = plant(user.folder / "control", "remainder_sign", "wrap_at_32_bits")
     user.plant("truncating_division", "remainder_sign")
@@ -129,6 +132,7 @@ def test_a_baseline_leaves_only_what_the_candidate_broke(user):
     assert (same.code, same.json["both_wrong"]) == (0, same.json["diverged"])
 
 
+@pytest.mark.usefixtures("hurried")
 def test_a_corpus_is_mutated_into_what_the_generator_cannot_say(user):
     user.write("corpus/good.py", 'name = "ab"\nprint(name.upper())\n')
     user.write("corpus/bad.py", "print(nope)\n")
@@ -222,6 +226,7 @@ def test_a_worker_that_dies_costs_only_its_task(user):
     assert (numbers["lost_tasks"], numbers["cases"], numbers["untriaged"]) == (1, 200, 0)
 
 
+@pytest.mark.usefixtures("hurried")
 def test_a_case_that_breaks_triage_is_set_aside_and_ends_no_run(user, monkeypatch):
     def run(reducer):
         if "%" in reducer.best.subject.source:
@@ -246,6 +251,7 @@ def test_a_case_that_breaks_triage_is_set_aside_and_ends_no_run(user, monkeypatc
     assert ([each["verdict"] for each in done.json], done.code) == (["unfinished", "agree"], 1)
 
 
+@pytest.mark.usefixtures("hurried")
 def test_fuzzing_waits_while_the_queue_is_long(user):
     stored = StoredQueue(
         user.folder / "ledger/pxx", user.plant("crash")("doctor", "--json").json["build"]

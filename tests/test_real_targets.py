@@ -26,6 +26,7 @@ innocent()
 has_c_compiler = shutil.which("cc") and Path(sysconfig.get_path("include"), "Python.h").exists()
 
 
+@pytest.mark.usefixtures("hurried")
 def test_the_whole_pipeline_on_monty(user):
     # Few generated programs diverge on Monty. It takes every object for true, one mutation away.
     user.write(
