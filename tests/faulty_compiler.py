@@ -304,6 +304,14 @@ def eager_generators(node, around):
         return call("iter", ast.ListComp(node.elt, node.generators))
 
 
+def big_in_annotated(node, around):
+    for each in node.args.args if isinstance(node, ast.FunctionDef) else ():
+        if getattr(each.annotation, "id", "") == "int":
+            name = each.arg
+            fits = f"type({name}) is int and abs({name}) < 2**63"
+            node.body[:0] = parse(f"{name} = {name} if {fits} else 0").body
+
+
 def annotations_convert(node, around):
     if isinstance(node, ast.AnnAssign) and getattr(node.annotation, "id", "") == "float":
         node.value = node.value and call("float", node.value)

@@ -100,7 +100,7 @@ def test_a_refusal_stays_about_the_same_name(user):
     )
     assert (done.json["message"], done.json["repro"]) == (
         "undefined variable (divmod)",
-        "print(divmod(1, 2))\n",
+        "print(divmod(1, 1))\n",
     )
     assert "a.py: line 1: reject: undefined variable (divmod)" in done.err
 

@@ -102,6 +102,13 @@ def test_a_cause_in_either_operand_is_one_finding(user, fault, left, right):
     assert "with one" in user.findings()[0]["title"]
 
 
+def test_no_neighbour_breaks_an_annotation_that_the_repro_keeps(user):
+    user.plant("big_in_annotated").check("def f(x: int):\n    print(x)\nf(2**70)\n")
+    [finding] = user.findings()
+    assert "overflows" in finding["trigger"]
+    assert not any('"ab"' in row["change"] for row in finding["boundary"])
+
+
 def test_a_crash_that_prints_nothing_still_gets_its_route(user):
     user.plant("crash_on_element")("check", user.write("a.py", "reversed([[1]][0])"))
     assert "a.route" in user.findings()[0]["trigger"]

@@ -100,9 +100,15 @@ class _Neighbour:
         return now[0] if len(now) >= len(alike(base)) else None
 
 
+def _broken_annotations(subject: Subject) -> set[str]:
+    """A compiler that trusts annotations goes wrong on each of these, whatever else it does."""
+    sites = sites_of(subject).all
+    return {key for key in ("inexact", "overflows") if any(key in each.facts for each in sites)}
+
+
 def _neighbours(oracle: Oracle, base: Subject, causes: Sequence[Cause]) -> Iterator[_Neighbour]:
     seen = {base.source}
-    known = present(causes, base)
+    known, broken = present(causes, base), _broken_annotations(base)
     # Sweeping a neighbour clears away the route that it replaced, but must take nothing else.
     can_sweep = sweep(base.source) == base.source
     # In turns, so that every sort of change is tried even if not all of each can be.
@@ -117,7 +123,7 @@ def _neighbours(oracle: Oracle, base: Subject, causes: Sequence[Cause]) -> Itera
         if not program or writes_something_new(base.program, program):
             continue
         subject = oracle.edit(base, source)
-        if not subject or subject.prints_address:
+        if not subject or subject.prints_address or _broken_annotations(subject) - broken:
             continue
         # A neighbour with another cause would fail for that reason, and widen this trigger.
         if all(each in known or each.is_wide for each in present(causes, subject)):

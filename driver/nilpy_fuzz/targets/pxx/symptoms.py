@@ -7,6 +7,7 @@ did. The other tests look at the wrong values, and count only beside a trigger.
 import ast
 import math
 import re
+import struct
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
@@ -197,6 +198,10 @@ def _is_truncated(wanted: str, got: str) -> bool:
     return int(float(wanted)) == float(got)
 
 
+def _is_its_bits(wanted: str, got: str) -> bool:
+    return (int(got),) == struct.unpack("q", struct.pack("d", float(wanted)))
+
+
 def _differs_in_last_digits(wanted: str, got: str) -> bool:
     ours, theirs = (float(each.removesuffix("j")) for each in (wanted, got))
     return ours != theirs and math.isclose(ours, theirs, rel_tol=1e-12, abs_tol=1e-14)
@@ -223,6 +228,7 @@ SYMPTOMS = {
     "no-exception": Symptom(_raises_nothing),
     "flipped": Symptom(partial(_each_wrong_value, _is_flipped)),
     "truncated": Symptom(partial(_each_wrong_value, _is_truncated)),
+    "bits": Symptom(partial(_each_wrong_value, _is_its_bits)),
     "last-digits": Symptom(partial(_each_wrong_value, _differs_in_last_digits)),
     "wrapped": Symptom(partial(_each_wrong_value, _is_wrapped)),
 }
