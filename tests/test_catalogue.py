@@ -64,6 +64,17 @@ def test_each_entry_cites_its_source_has_a_symptom_and_matches_its_program(oracl
     )
 
 
+@pytest.mark.parametrize(("said", "is_known"), [("unknown base {}", True), ("no base {}", False)])
+def test_an_entrys_message_is_known_whatever_the_programs_names(sound, oracle, said, is_known):
+    entry = catalogue.entries()["base-through-alias"]
+    tried = {digest(entry.program): Divergence("reject", "unknown base Parent")}
+    subject = oracle.observe("class A:\n    pass\nx = A\nclass B(x):\n    pass\n")
+    known = KnownCauses(sound, [cause_of_entry(entry)], tried)
+    assert (
+        bool(known.on_minimal(Trial(subject, Outcome("reject", "", said.format("x"))))) == is_known
+    )
+
+
 @each_entry
 @settings(max_examples=4, derandomize=True, deadline=None, database=None)
 @given(st.data())

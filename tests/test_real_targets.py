@@ -85,10 +85,8 @@ def test_pxx_knows_its_own_tickets_in_another_spelling(user):
     results = user(
         "check", *(user.write(f"{name}.py", text) for name, text in sources.items()), "--json"
     ).json
-    # One ticket can have an entry for each of its symptoms.
-    entries = catalogue.entries()
-    assert [(each["verdict"], entries[each["id"]].note.ticket) for each in results] == [
-        (entries[name].standing, entries[name].note.ticket) for name in sources
+    assert [(each["verdict"], each["id"]) for each in results] == [
+        (catalogue.entries()[name].standing, name) for name in sources
     ]
     assert user.findings() == []
 

@@ -230,6 +230,11 @@ def test_builtins_that_are_refused_alike_as_values_are_one_finding(user):
             "def f():\n  g = lambda: y\n  y = 1",
             "def f():\n  y = 1\n  g = lambda: y",
         ),
+        (
+            "op=.__init__() off-chain=yes",
+            "class A: pass\nclass B:\n  def m(self): A.__init__(self)",
+            "class A: pass\nclass B(A):\n  def m(self): A.__init__(self)",
+        ),
         ("op=lambda stale=global", "g = lambda: y\ny = 1", "y = 1\ng = lambda: y"),
         ("op=assign bracketed=yes", "(y) = 1", "y = (1)"),
         ("op=assign was=object borrowed=no", "x = 1", "def f():\n  global x\n  x = 1\nf()"),

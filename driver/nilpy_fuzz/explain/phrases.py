@@ -81,6 +81,7 @@ _MARKS = {
     "bare": "without parentheses",
     "bracketed": "with its target in brackets",
     "changes": "that its body changes",
+    "off-chain": "that is not the first base",
     "stale": "whose variable is set later",
     "wide-default": "past 32 bits",
     "misfit": "of the wrong length",

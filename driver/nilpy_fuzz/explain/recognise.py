@@ -8,12 +8,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
 from nilpy_fuzz.execution.compiler import Compiler
-from nilpy_fuzz.execution.outcome import Divergence, Trial, generalise
+from nilpy_fuzz.execution.outcome import Divergence, Trial
 from nilpy_fuzz.execution.ways import Alone, Way, quickest
 from nilpy_fuzz.explain.causes import Cause, present, with_values, without_statements
 from nilpy_fuzz.explain.learn import COMMONPLACE
 from nilpy_fuzz.explain.trigger import parse_trigger
-from nilpy_fuzz.shrink.failure import names_in_message, suspects
+from nilpy_fuzz.shrink.failure import is_worded_alike, names_in_message, suspects
 from nilpy_fuzz.source.files import digest
 from nilpy_fuzz.source.names import is_plain
 from nilpy_fuzz.source.sites.reader import sites_of
@@ -138,14 +138,14 @@ class KnownCauses:
             return False
         if note.symptom == "any" and divergence.is_at_compile_time:
             return True
+        witness = self._oracle.observe(entry.program)
         if note.symptom:
             # Such a symptom could have other causes, so the program must do nothing else.
-            witness = self._oracle.observe(entry.program)
             is_alone = _operations(subject) <= {*trigger.ops, *_operations(witness), *COMMONPLACE}
             return is_alone and (not symptom or symptom.is_shown(self._oracle, trial))
         self.try_entries([cause])
         own = self.tried.get(digest(entry.program))
-        says_the_same = own and generalise(own.message) == generalise(divergence.message)
+        says_the_same = own and is_worded_alike(own.message, divergence.message, (witness, subject))
         return bool(says_the_same) or _target_says(note.says, trial)
 
     def on_minimal(self, trial: Trial, *, in_module: bool = False) -> Cause | None:

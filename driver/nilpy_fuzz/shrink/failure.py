@@ -42,6 +42,13 @@ def _wording(message: str, own_names: set[str], strings: set[str]) -> str:
     )
 
 
+def is_worded_alike(first: str, second: str, subjects: Iterable[Subject]) -> bool:
+    """Whether two messages differ only in the names and strings of these programs."""
+    programs = _programs(*subjects)
+    own_names, strings = _own_names(programs), _strings(programs)
+    return _wording(first, own_names, strings) == _wording(second, own_names, strings)
+
+
 def names_in_message(subject: Subject, divergence: Divergence) -> set[str]:
     """The program's identifiers that a diagnostic or an exception speaks of."""
     spelt: set[str] = set()
@@ -60,11 +67,12 @@ def is_same_failure(before: Trial, after: Trial, *, was_renamed: bool = False) -
         return False
     if old.message == new.message or old.kind == "hang":
         return True
-    programs = _programs(before.subject, after.subject)
-    own_names, strings = _own_names(programs), _strings(programs)
-    if _wording(old.message, own_names, strings) != _wording(new.message, own_names, strings):
+    subjects = before.subject, after.subject
+    if not is_worded_alike(old.message, new.message, subjects):
         return False
-    about = names_in_message(before.subject, old) - (own_names if was_renamed else set())
+    about = names_in_message(before.subject, old)
+    if was_renamed:
+        about -= _own_names(_programs(*subjects))
     return about <= _words(new.message)
 
 

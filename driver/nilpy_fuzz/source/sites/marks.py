@@ -21,6 +21,13 @@ def target_kind(node: ast.expr) -> str:
     return _TARGETS.get(type(node), "other")
 
 
+def is_off_chain(receiver: ast.expr, program: Program) -> bool:
+    """Whether it names something other than the first base of the class that it stands in."""
+    around = (each for each in program.ancestors(receiver) if isinstance(each, ast.ClassDef))
+    bases = getattr(next(around, None), "bases", [])
+    return isinstance(receiver, ast.Name) and [receiver.id] != [*map(program.text, bases[:1])]
+
+
 def has_star(nodes: Sequence[ast.AST]) -> bool:
     return any(isinstance(node, ast.Starred) for node in nodes)
 

@@ -19,6 +19,7 @@ from nilpy_fuzz.source.sites.marks import (
     decorators,
     has_star,
     is_bracketed,
+    is_off_chain,
     signature_marks,
     staleness,
     target_kind,
@@ -63,7 +64,7 @@ def _annotates(node: ast.AST, program: Program) -> bool:
     )
 
 
-def _call(node: ast.Call, scoping: Scoping) -> Shape:
+def _call(node: ast.Call, program: Program, scoping: Scoping) -> Shape:
     func = node.func
     values = [each.value if isinstance(each, ast.Starred) else each for each in node.args]
     values += [keyword.value for keyword in node.keywords]
@@ -81,6 +82,7 @@ def _call(node: ast.Call, scoping: Scoping) -> Shape:
     ):
         if func.attr in ("encode", "decode") and values:
             marks["codec"] = codec_named(values[0])
+        marks["off-chain"] = func.attr == "__init__" and is_off_chain(func.value, program)
         return Shape(f".{func.attr}()", [func.value, *values], marks)
     marks["keywords"] = bool(names)
     marks["mixed"] = bool(marks["star"] or marks["double-star"]) and len(values) > 1
@@ -116,7 +118,7 @@ def _expression(node: ast.expr, program: Program, scoping: Scoping) -> Shape | N
             odd = [name for name, pattern in _ODD_SPELLINGS.items() if pattern.match(text)]
             return Shape("literal", [node], {"spelling": odd}) if odd else None
         case ast.Call():
-            return None if is_literal(node) else _call(node, scoping)
+            return None if is_literal(node) else _call(node, program, scoping)
         case ast.BinOp():
             return Shape(BINARY[type(node.op)][0], [node.left, node.right])
         case ast.Compare():

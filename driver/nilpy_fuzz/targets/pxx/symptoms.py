@@ -194,12 +194,9 @@ def _is_flipped(wanted: str, got: str) -> bool:
     return {wanted, got} == {"True", "False"}
 
 
-def _is_truncated(wanted: str, got: str) -> bool:
-    return int(float(wanted)) == float(got)
-
-
-def _is_its_bits(wanted: str, got: str) -> bool:
-    return (int(got),) == struct.unpack("q", struct.pack("d", float(wanted)))
+def _is_taken_for_an_int(wanted: str, got: str) -> bool:
+    [bits] = struct.unpack("q", struct.pack("d", float(wanted)))
+    return got == str(bits) or int(float(wanted)) == float(got)
 
 
 def _differs_in_last_digits(wanted: str, got: str) -> bool:
@@ -227,8 +224,7 @@ SYMPTOMS = {
     "own-path": Symptom(_shows_own_path, without_own_path, lambda trial: False),
     "no-exception": Symptom(_raises_nothing),
     "flipped": Symptom(partial(_each_wrong_value, _is_flipped)),
-    "truncated": Symptom(partial(_each_wrong_value, _is_truncated)),
-    "bits": Symptom(partial(_each_wrong_value, _is_its_bits)),
+    "as-int": Symptom(partial(_each_wrong_value, _is_taken_for_an_int)),
     "last-digits": Symptom(partial(_each_wrong_value, _differs_in_last_digits)),
     "wrapped": Symptom(partial(_each_wrong_value, _is_wrapped)),
 }
