@@ -123,7 +123,12 @@ class User:
     def start(self, *words):
         command = [sys.executable, "-m", "nilpy_fuzz", *map(str, words)]
         pipes = dict.fromkeys(("stdout", "stderr"), subprocess.PIPE)
-        return subprocess.Popen(command, cwd=self.folder, env=self.env, text=True, **pipes)
+        # A shell's background job ignores SIGINT, and would pass that on.
+        before = signal.signal(signal.SIGINT, signal.default_int_handler)
+        try:
+            return subprocess.Popen(command, cwd=self.folder, env=self.env, text=True, **pipes)
+        finally:
+            signal.signal(signal.SIGINT, before)
 
     def _become_command(self, words, outputs):
         try:
