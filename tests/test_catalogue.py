@@ -75,6 +75,14 @@ def test_an_entrys_message_is_known_whatever_the_programs_names(sound, oracle, s
     )
 
 
+@pytest.mark.parametrize(
+    ("got", "is_shown"), [("7.499399432609233e-17", True), ("7.499399432609231e-07", False)]
+)
+def test_a_number_with_an_exponent_is_one_value(oracle, got, is_shown):
+    trial = Trial(oracle.observe("print(7.499399432609231e-17)\n"), Outcome("success", f"{got}\n"))
+    assert SYMPTOMS["last-digits"].is_shown(oracle, trial) == is_shown
+
+
 @each_entry
 @settings(max_examples=4, derandomize=True, deadline=None, database=None)
 @given(st.data())

@@ -44,7 +44,7 @@ def _ordered(items):
     return Ordered(items)
 """
 _SET_TYPES = frozenset({"set", "frozenset"})
-_TOKEN = re.compile(r"[\w.]+(?:e[+-]\d+)?|-[\d.]+(?:e[+-]\d+)?|\S")
+_TOKEN = re.compile(r"-?[\d.]+e[+-]\d+|[\w.]+|-[\d.]+|\S")
 
 
 def _enclosed(subject: Subject, nodes: Iterable[ast.AST], opening: str, closing: str) -> str:
