@@ -8,6 +8,7 @@ from typing import Literal
 from nilpy_fuzz.errors import CannotWork
 from nilpy_fuzz.execution.outcome import Divergence, Kind
 from nilpy_fuzz.explain.boundary import Row
+from nilpy_fuzz.explain.suspects import Inside
 from nilpy_fuzz.explain.trigger import parse_trigger
 from nilpy_fuzz.ledger.case import Origin
 from nilpy_fuzz.source.files import MODULE_PATH, Files, encode
@@ -44,6 +45,7 @@ class Finding:
     """Whether the repro fails at each optimisation level that has been tried."""
     lane: Literal["", "N", "A"] = ""
     modules: dict[str, str] = field(default_factory=dict)
+    inside: Inside = field(default_factory=Inside)
 
     @property
     def files(self) -> Files:
