@@ -22,8 +22,8 @@ from nilpy_fuzz.shrink.reducer import Reducer
 
 SMALL = ("--profile", "v1", "--pack", 20)
 OUTCOMES = (
-    "new known known_resumed intended unsupported both_wrong tolerated repeats untriaged".split()
-)
+    "new related known known_resumed intended unsupported both_wrong tolerated repeats untriaged"
+).split()
 ENDLESS = ("run", "--budget", "1h", "--seed", 1, "--jobs", 2, *SMALL)
 
 

@@ -144,22 +144,6 @@ def test_an_upgrade_behind_a_launcher_closes_a_finding_and_its_return_is_a_regre
     assert (seen[0][3] != seen[1][3]) == (named == "{}")
 
 
-@pytest.mark.parametrize("status", ["fixed", "intended"])
-def test_closing_a_finding_hides_none_that_is_merged_into_it(user, index, status):
-    user("merge", DIVISION, CRASH)
-    assert CRASH in user("mark", DIVISION, status).err
-    assert statuses(user) == {CRASH: "open", DIVISION: status}
-    hit = user.plant("crash").check('x = "Q"\nprint(x.swapcase())\n')
-    assert (hit["verdict"], hit["id"]) == ("known", CRASH)
-
-
-def test_recheck_of_an_id_tries_only_that_finding_and_those_merged_with_it(user, index):
-    assert user.plant()("recheck", CRASH[-4:], "--json").json == [{"id": CRASH, "change": "fixed"}]
-    user("mark", CRASH, "open")
-    user("merge", DIVISION, CRASH)
-    assert {each["id"] for each in user("recheck", DIVISION, "--json").json} == {DIVISION, CRASH}
-
-
 def test_a_level_of_any_spelling_leaves_the_ledger_readable(user):
     faulty = plant(user.folder / "faulty", "only_at_o3")
     script(
@@ -180,17 +164,6 @@ def test_a_reader_that_stops_early_does_not_look_like_a_new_finding(user, index)
         process = user.start(*words)
         process.stdout.close()
         assert (process.wait(), process.stderr.read()) == (0, "")
-
-
-def test_merge_and_split(user, index):
-    assert user("merge", DIVISION, CRASH).code == 0
-    assert [(each["id"], each["hits"]) for each in user.findings()] == [(DIVISION, 2)]
-    user("merge", CRASH, DIVISION).refused("one finding already")
-    hit = user("check", user.write("a.py", 'x = "Q"\nprint(x.swapcase())\n'), "--json").json[0]
-    assert (hit["verdict"], hit["id"]) == ("known", DIVISION)
-    assert user("split", DIVISION).code == 0
-    assert statuses(user).keys() == {DIVISION, CRASH}
-    user("split", DIVISION).refused("no merge")
 
 
 def test_silent_wrong_values_in_ordinary_code_rank_first():

@@ -1,6 +1,7 @@
 """The coordinator's books: files what triage concludes, and says which causes are known."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import replace
 
 from nilpy_fuzz.campaign.session import Session
@@ -8,7 +9,7 @@ from nilpy_fuzz.campaign.triage import Conclusion
 from nilpy_fuzz.execution.outcome import COMPILE_TIME_KINDS
 from nilpy_fuzz.explain.causes import Cause
 from nilpy_fuzz.ledger import lifecycle
-from nilpy_fuzz.ledger.filing import file
+from nilpy_fuzz.ledger.filing import file, site_reader
 from nilpy_fuzz.ledger.history import Counts, add_counts, new_counts, now, read_counts
 from nilpy_fuzz.ledger.queue import StoredQueue
 from nilpy_fuzz.ledger.store import Entry, Ledger, Record
@@ -30,6 +31,8 @@ class Books:
         self.counts: Counter[str] = Counter()
         """What became of the programs and of their divergences."""
         self._new: list[str] = []
+        self._related: list[str] = []
+        self._read_sites = site_reader(session.compiler.oracle)
         self._hits: Counter[str] = Counter()
         self._experience_path = ledger.folder / ".experience.json"
         self.experience = read_counts(self._experience_path)
@@ -38,8 +41,28 @@ class Books:
 
     @property
     def new(self) -> list[Record]:
-        """What this command has filed or reopened, and has not merged into another since."""
+        """One finding for each group that this command has started or reopened."""
         return [self.records[name] for name in self._new if name in self.records]
+
+    @property
+    def related(self) -> list[Record]:
+        """The other findings that this command has filed or reopened."""
+        return [self.records[name] for name in self._related if name in self.records]
+
+    def _is_in_new_group(self, name: str) -> bool:
+        new_groups = {lifecycle.first_of(self.records, each.id) for each in self.new}
+        return lifecycle.first_of(self.records, name) in new_groups
+
+    def is_news(self, name: str) -> bool:
+        """Whether this command has filed or reopened it, in a group that counts as new."""
+        return name in (*self._new, *self._related) and self._is_in_new_group(name)
+
+    def _note_reopened(self, name: str) -> str:
+        if self._is_in_new_group(name):
+            self._related.append(name)
+            return "related"
+        self._new.append(name)
+        return "new"
 
     def learn(self, counts: Counts) -> None:
         add_counts(self.experience, counts)
@@ -64,37 +87,33 @@ class Books:
 
     def note_recheck(self, changes: dict[str, str]) -> None:
         self.records = self.ledger.read()
-        self._new += [name for name, change in changes.items() if change == "reopened"]
+        for name, change in changes.items():
+            if change == "reopened" and name in self.records:
+                self._note_reopened(name)
 
-    def close(self, conclusion: Conclusion, ignores: str = "") -> tuple[str, str]:
+    def close(self, conclusion: Conclusion, ignored: Collection[str] = ()) -> tuple[str, str]:
         """Returns the verdict, and the finding, entry or reason behind it."""
         verdict, cause = str(conclusion.verdict), conclusion.cause
         if conclusion.finding:
-            verdict, cause = self._file(conclusion, ignores)
+            verdict, cause = self._file(conclusion, ignored)
         elif verdict == "tolerated":
             self._session.tally[f"tolerated.{cause}"] += 1
         else:
             self._hits[cause] += 1
         return verdict, cause
 
-    def _file(self, conclusion: Conclusion, ignores: str) -> tuple[str, str]:
+    def _file(self, conclusion: Conclusion, ignored: Collection[str]) -> tuple[str, str]:
         assert conclusion.finding
         entry = Entry("flaky" if conclusion.is_flaky else "open", shows_warm=conclusion.shows_warm)
         with self.ledger.editing() as editor:
-            oracle = self._session.compiler.oracle
-            record, is_new = file(editor, conclusion.finding, entry, oracle, ignores)
+            outcome, name = file(editor, conclusion.finding, entry, self._read_sites, ignored)
         self.records = editor.records
-        if is_new:
-            self._new.append(record.id)
-        # A wider trigger can show that two findings of this run were one.
-        distinct = [
-            each.id for each in self.new if lifecycle.head_of(self.records, each.id) == each.id
-        ]
-        self.counts["known"] += len(self._new) - len(distinct)
-        self._new = distinct
-        if is_new:
-            return "new", record.id
-        return "intended" if record.entry.status == "intended" else "known", record.id
+        if outcome == "reopened":
+            return self._note_reopened(name), name
+        if outcome == "hit":
+            return "intended" if self.records[name].entry.status == "intended" else "known", name
+        (self._new if outcome == "new" else self._related).append(name)
+        return outcome, name
 
     def set_aside(self, key: str, programs: dict[str, Files], traceback: str) -> None:
         """For work that made our own code raise."""

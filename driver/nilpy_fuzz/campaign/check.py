@@ -13,7 +13,7 @@ from nilpy_fuzz.execution.outcome import TOLERANCES
 from nilpy_fuzz.execution.ways import Alone
 from nilpy_fuzz.explain.symptom import describe
 from nilpy_fuzz.ledger.case import Case, Origin, case_of
-from nilpy_fuzz.ledger.lifecycle import head_of
+from nilpy_fuzz.ledger.lifecycle import group_of
 from nilpy_fuzz.shrink.failure import suspects
 from nilpy_fuzz.source.guard import ReachesOutside
 from nilpy_fuzz.workers.tasks import Context
@@ -76,7 +76,7 @@ class Checker:
     ) -> None:
         self._session = session
         self._books = books
-        self._ignores = ignores
+        self._ignored = group_of(books.records, ignores) if ignores in books.records else []
         self._files = {name: _Progress() for name in origins}
         self._to_examine = deque(origins.items())
         self._to_triage: deque[tuple[str, Case]] = deque()
@@ -101,7 +101,7 @@ class Checker:
         if not self._to_triage:
             return None
         name, case = self._to_triage.popleft()
-        causes = [each for each in self._books.causes() if each.id != self._ignores]
+        causes = [each for each in self._books.causes() if each.id not in self._ignored]
         done, failed = partial(self._triaged, name, case), partial(self._failed, name, case.origin)
         return Job("triage", triage, (case, Policy(is_thorough=True)), done, causes, failed)
 
@@ -146,7 +146,7 @@ class Checker:
                 self._books.stored_queue.save(result)
                 self._to_triage.append((name, result))
             return
-        word, cause = self._books.close(result, self._ignores)
+        word, cause = self._books.close(result, self._ignored)
         if word in ("tolerated", "invalid"):
             self._add(name, Verdict("unfinished", reason=TOLERANCES.get(cause, cause)))
         else:
@@ -168,14 +168,11 @@ class Checker:
         self._session.drive(lambda: self._triage_job() or self._examine_job(), tick)
 
     def _as_it_stands(self, verdict: Verdict) -> Verdict:
-        """Whichever file came first, a cause that this command filed is new."""
-        records = self._books.records
-        if verdict.id not in records:
-            return verdict
-        head = head_of(records, verdict.id)
-        is_new = any(each.id == head for each in self._books.new)
-        word = "new" if is_new else "known" if verdict.verdict == "new" else verdict.verdict
-        return replace(verdict, verdict=word, id=head)
+        """Whichever file came first, a cause that this command filed in a new group is new."""
+        if verdict.id and verdict.id in self._books.records and self._books.is_news(verdict.id):
+            return replace(verdict, verdict="new")
+        is_filed = verdict.verdict in ("new", "related")
+        return replace(verdict, verdict="known") if is_filed else verdict
 
     def causes_of(self, name: str) -> list[Verdict]:
         """In the order in which they were met. Never empty."""

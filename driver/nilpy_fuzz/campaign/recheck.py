@@ -67,7 +67,7 @@ class Recheck:
         self.done = 0
         target = session.setup.target
         # Those that one warm compiler can try go together.
-        groups: dict[object, list[Record]] = defaultdict(list)
+        batches: dict[object, list[Record]] = defaultdict(list)
         for record in chosen:
             finding = record.finding
             try:
@@ -76,13 +76,13 @@ class Recheck:
                 self.changes[record.id] = f"{SKIPPED}{reason}"
                 continue
             self.changes[record.id] = f"{SKIPPED}not reached"
-            groups[finding.flags, target.warm and target.warm.main_for(finding.repro)].append(
+            batches[finding.flags, target.warm and target.warm.main_for(finding.repro)].append(
                 record
             )
         self._chunks = [
-            group[start : start + _FINDINGS_TO_A_JOB]
-            for group in sorted(groups.values(), key=len, reverse=True)
-            for start in range(0, len(group), _FINDINGS_TO_A_JOB)
+            batch[start : start + _FINDINGS_TO_A_JOB]
+            for batch in sorted(batches.values(), key=len, reverse=True)
+            for start in range(0, len(batch), _FINDINGS_TO_A_JOB)
         ]
 
     @property

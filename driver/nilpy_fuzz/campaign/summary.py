@@ -33,6 +33,7 @@ class Summary:
     interrupted: bool
     numbers: dict[str, float]
     new: tuple[str, ...]
+    related: tuple[str, ...]
     rechecked: dict[str, str]
     lapsed: tuple[str, ...]
     switched_off: tuple[str, ...]
@@ -50,6 +51,7 @@ def numbers(campaign: Campaign) -> dict[str, float]:
     return {
         **{key: counts[key] for key in _COUNTS},
         "new": len(campaign.books.new),
+        "related": len(campaign.books.related),
         "reopened": changes["reopened"],
         "closed": changes["fixed"],
         "untriaged": len(campaign.queue.cases) + counts["dropped"] + counts["set_aside"],
@@ -99,6 +101,7 @@ def summarise(campaign: Campaign) -> Summary:
             "corpus_programs": len(campaign.corpus.parents),
         },
         new=tuple(record.id for record in campaign.books.new),
+        related=tuple(record.id for record in campaign.books.related),
         rechecked={
             name: change
             for name, change in campaign.recheck.changes.items()

@@ -17,7 +17,8 @@ _COMMANDS_BY_MODULE = {
     "campaigns": "run recheck",
     "checking": "check",
     "programs": "shrink replay",
-    "findings": "list show mark merge split export report",
+    "findings": "list show mark merge split report",
+    "exporting": "export",
     "setting_up": "doctor init completion",
 }
 

@@ -22,7 +22,7 @@ from nilpy_fuzz.cli.options import (
 )
 from nilpy_fuzz.errors import CannotWork
 from nilpy_fuzz.ledger.history import write_run_log
-from nilpy_fuzz.ledger.lifecycle import group_of, ranked
+from nilpy_fuzz.ledger.lifecycle import group_of
 from nilpy_fuzz.report.progress import campaign_status, watching
 from nilpy_fuzz.report.summary import show_summary
 from nilpy_fuzz.report.terminal import line, print_json, say
@@ -34,8 +34,7 @@ _DEFAULT_BUDGET = "10m"
 def _conclude(common: Common, campaign: Campaign) -> None:
     summary, books = summarise(campaign), campaign.books
     write_run_log(books.ledger.folder, asdict(summary))
-    new = [record for record in ranked(books.records) if record.id in summary.new]
-    show_summary(summary, new, common.command_template, stderr=common.as_json)
+    show_summary(summary, books.records, common.command_template, stderr=common.as_json)
     if common.as_json:
         print_json(summary.numbers)
 
@@ -116,7 +115,7 @@ def run(
 def recheck(common: Common, names: tuple[str, ...]) -> int:
     """Try the findings on this build: close the fixed, reopen the returned.
 
-    Given ids, only those and the findings that are merged with them.
+    Given ids, only those and the other members of their groups.
     """
     ledger = common.ledger
     found = ledger.read()

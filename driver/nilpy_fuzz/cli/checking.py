@@ -13,24 +13,42 @@ from nilpy_fuzz.campaign.recheck import due_for_recheck
 from nilpy_fuzz.campaign.session import Session
 from nilpy_fuzz.cli.options import INTERRUPTED, Common, budget_option, command, parse_budget
 from nilpy_fuzz.errors import CannotWork
+from nilpy_fuzz.explain.suspects import Inside
 from nilpy_fuzz.ledger.case import Origin
+from nilpy_fuzz.ledger.lifecycle import first_of
 from nilpy_fuzz.ledger.store import Record
+from nilpy_fuzz.report.hints import describe_ending, describe_suspect, hints_as_json, likeliest
 from nilpy_fuzz.report.progress import triage_status, watching
 from nilpy_fuzz.report.terminal import line, list_findings, print_json, say
 from nilpy_fuzz.source.files import read_files
 
 
+def _as_json(verdict: Verdict, records: Mapping[str, Record]) -> dict[str, object]:
+    record = records.get(verdict.id or "")
+    hints = hints_as_json(record.finding.inside if record else Inside())
+    return {**asdict(verdict), "group": record and first_of(records, record.id), **hints}
+
+
 def _row(name: str, causes: list[Verdict], records: Mapping[str, Record]) -> dict[str, object]:
-    main = weightiest(causes)
-    failure = causes[0].failure
-    group = main.id if main.id in records else None
-    listed = [asdict(each) for each in causes if each.failure]
-    return {"file": name, **asdict(main), "failure": failure, "group": group, "causes": listed}
+    main = _as_json(weightiest(causes), records)
+    listed = [_as_json(each, records) for each in causes if each.failure]
+    return {"file": name, **main, "failure": causes[0].failure, "causes": listed}
 
 
-def _described(verdict: Verdict) -> str:
+def _described(verdict: Verdict, records: Mapping[str, Record]) -> str:
     detail = verdict.id or verdict.reason
+    if detail in records and (first := first_of(records, detail)) != detail:
+        detail += f", in the group of {first}"
     return f"{verdict.verdict} ({detail})" if detail else verdict.verdict
+
+
+def _show_hints(verdict: Verdict, records: Mapping[str, Record]) -> None:
+    if not (record := records.get(verdict.id or "")):
+        return
+    if ending := describe_ending(record.finding):
+        line(f"    {ending}", "dim")
+    if suspects := likeliest(record.finding.inside):
+        line(f"    Where to look (a hint): {', '.join(map(describe_suspect, suspects))}", "dim")
 
 
 def _show(common: Common, results: Mapping[str, list[Verdict]], books: Books | None) -> None:
@@ -39,12 +57,15 @@ def _show(common: Common, results: Mapping[str, list[Verdict]], books: Books | N
         print_json([_row(name, causes, records) for name, causes in results.items()])
         return
     for name, causes in results.items():
-        line(f"{name}: {_described(weightiest(causes))}")
-        for cause in causes if causes[1:] else ():
-            line(f"  {_described(cause)}" + (f": {cause.failure}" if cause.failure else ""))
-    if books and books.new:
+        line(f"{name}: {_described(weightiest(causes), records)}")
+        for cause in causes:
+            if causes[1:]:
+                failure = f": {cause.failure}" if cause.failure else ""
+                line(f"  {_described(cause, records)}{failure}")
+            _show_hints(cause, records)
+    if books and (filed := [*books.new, *books.related]):
         line("")
-        list_findings(books.new)
+        list_findings(filed, records)
 
 
 def _run(session: Session, books: Books, checker: Checker) -> None:

@@ -1,6 +1,6 @@
 """Commands that read the ledger, or record a person's verdict in it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import get_args
@@ -12,33 +12,43 @@ from nilpy_fuzz.cli.options import Common, command, complete_id
 from nilpy_fuzz.errors import CannotWork
 from nilpy_fuzz.ledger import lifecycle
 from nilpy_fuzz.ledger.store import Record, Status
-from nilpy_fuzz.report import export as exporting
+from nilpy_fuzz.report.hints import hints_as_json
 from nilpy_fuzz.report.terminal import (
     line,
     list_findings,
+    plural,
     print_json,
     say,
     show_catalogue_entry,
-    show_finding,
+    show_with_group,
 )
 from nilpy_fuzz.storage import write_text
-from nilpy_fuzz.targets.config import find_target, require_own_flags
+from nilpy_fuzz.targets.config import find_target
 from nilpy_fuzz.targets.pxx import catalogue
 
 _id_argument = click.argument("name", metavar="ID", shell_complete=complete_id)
 
 
-def _as_json(record: Record, records: Mapping[str, Record]) -> dict[str, object]:
+def _as_json(record: Record, members: Sequence[Record]) -> dict[str, object]:
     finding = record.finding
     return {
         "id": record.id,
-        "group": lifecycle.head_of(records, record.id),
+        "group": members[0].id,
         "kind": finding.kind,
         "title": finding.title,
         "path": str(record.folder),
         "flags": finding.flags,
         **asdict(record.entry),
+        **hints_as_json(finding.inside),
+        "members": [
+            {"id": each.id, "status": each.entry.status, "title": each.finding.title}
+            for each in members
+        ],
     }
+
+
+def _members(records: Mapping[str, Record], name: str) -> list[Record]:
+    return [records[each] for each in lifecycle.group_of(records, name)]
 
 
 def _answer(common: Common, value: object, text: str) -> None:
@@ -52,26 +62,29 @@ def _answer(common: Common, value: object, text: str) -> None:
 @click.option(
     "--status", type=click.Choice(get_args(Status)), help="Only findings with this status."
 )
-@click.option("--all", "every", is_flag=True, help="Also those that are merged into another.")
+@click.option("--all", "every", is_flag=True, help="A row for each finding, not for each group.")
 def list_(common: Common, status: str | None, every: bool) -> None:
-    """List the findings, the best first."""
+    """List the groups of findings, the best first."""
     ledger = common.ledger
     records = ledger.read()
-    ranked = lifecycle.ranked(records, with_merged=every)
-    found = [each for each in ranked if status in (None, each.entry.status)]
+    rows = (lifecycle.ranked_members if every else lifecycle.ranked)(records, status)
     if common.as_json:
-        print_json([_as_json(each, records) for each in found])
-    elif found:
-        list_findings(found)
+        groups = lifecycle.groups(records)
+        members = {first: [records[name] for name in names] for first, names in groups.items()}
+        print_json([_as_json(row, members[lifecycle.first_of(records, row.id)]) for row in rows])
+    elif rows:
+        list_findings(rows, records, as_groups=not every)
     else:
         say(f"no findings in {ledger.folder}")
 
 
 @command("show wrong-output-float-mod-3f2a", runs_programs=False)
 @_id_argument
-@click.option("--all", "whole", is_flag=True, help="Show the whole boundary table.")
+@click.option(
+    "--all", "whole", is_flag=True, help="The whole boundary table, and every member in full."
+)
 def show(common: Common, name: str, whole: bool) -> None:
-    """Show a finding: its repro, both outputs and its boundary table."""
+    """Show a finding: its repro, both outputs, its boundary table, where to look, and its group."""
     if entry := catalogue.entries().get(name):
         if common.as_json:
             note = msgspec.to_builtins(entry.note)
@@ -81,11 +94,13 @@ def show(common: Common, name: str, whole: bool) -> None:
         else:
             show_catalogue_entry(entry)
         return
-    record = common.ledger.find(name)
+    ledger = common.ledger
+    record = ledger.find(name)
+    members = _members(ledger.read(), record.id)
     if common.as_json:
-        print_json(asdict(record.finding) | _as_json(record, common.ledger.read()))
+        print_json(asdict(record.finding) | _as_json(record, members))
     else:
-        show_finding(record.finding, record.entry, whole=whole)
+        show_with_group(record, members, whole=whole)
 
 
 @command("mark 3f2a ticketed --ticket bug-n-float-mod", runs_programs=False)
@@ -93,21 +108,27 @@ def show(common: Common, name: str, whole: bool) -> None:
 @click.argument("status", type=click.Choice(get_args(Status)))
 @click.option("--ticket", metavar="SLUG", help="The ticket that tracks it.")
 @click.option("--note", metavar="TEXT", help="Why.")
-def mark(common: Common, name: str, status: str, ticket: str | None, note: str | None) -> None:
-    """Give a finding a status."""
+@click.option("--group", "with_group", is_flag=True, help="Also the open members of its group.")
+def mark(
+    common: Common, name: str, status: str, ticket: str | None, note: str | None, with_group: bool
+) -> None:
+    """Give a finding a status. The other members of its group keep their own."""
     ledger = common.ledger
     name = ledger.find(name).id
     given = {
         key: value for key, value in {"ticket": ticket, "note": note}.items() if value is not None
     }
     with ledger.editing() as editor:
-        group = lifecycle.group_of(editor.records, name)
-        editor.update(name, status=status, **given)
-    records = editor.records
-    _answer(common, _as_json(records[name], records), f"{name} is {status}")
-    heads = {lifecycle.head_of(records, each) for each in group}
-    if apart := sorted(heads - {lifecycle.head_of(records, name)}):
-        say(f"now listed apart from it: {', '.join(apart)}")
+        others = (each for each in _members(editor.records, name) if each.id != name)
+        still_open = [each.id for each in others if each.entry.status == "open"]
+        marked = [name, *still_open] if with_group else [name]
+        for each in marked:
+            editor.update(each, status=status, **given)
+    answer = _as_json(editor.records[name], _members(editor.records, name))
+    _answer(common, answer, "\n".join(f"{each} is {status}" for each in marked))
+    if still_open and not with_group and status != "open":
+        count = plural(len(still_open), "finding")
+        say(f"{count} of its group left open (--group marks all): {', '.join(still_open)}")
 
 
 @command("merge 3f2a 77c1", runs_programs=False)
@@ -116,20 +137,20 @@ def mark(common: Common, name: str, status: str, ticket: str | None, note: str |
     "duplicates", metavar="DUPLICATE...", nargs=-1, required=True, shell_complete=complete_id
 )
 def merge(common: Common, name: str, duplicates: tuple[str, ...]) -> None:
-    """Say that each DUPLICATE has the same cause as ID. Its evidence is kept."""
+    """Put each DUPLICATE in the group of ID. It keeps its evidence and its status."""
     ledger = common.ledger
     keep, *others = (ledger.find(each).id for each in (name, *duplicates))
     with ledger.editing() as editor:
         for other in others:
             lifecycle.merge(editor, keep, other)
-    _answer(common, {"id": keep, "merged": others}, f"merged {', '.join(others)} into {keep}")
+    _answer(common, {"id": keep, "merged": others}, f"grouped {', '.join(others)} with {keep}")
 
 
 @command("split 3f2a other-cause.npy", runs_programs=True)
 @_id_argument
 @click.argument("program", required=False, type=click.Path(path_type=Path))
 def split(common: Common, name: str, program: Path | None) -> int:
-    """Undo a merge; or file PROGRAM, which was taken for a hit of ID, as a finding of its own."""
+    """Take ID out of its group; or file PROGRAM, which was taken for a hit of ID, by itself."""
     ledger = common.ledger
     name = ledger.find(name).id
     if program:
@@ -139,27 +160,9 @@ def split(common: Common, name: str, program: Path | None) -> int:
     with ledger.editing() as editor:
         parts = lifecycle.split(editor, name)
     if not parts:
-        raise CannotWork(f"{name} is in no merge; to split a hit off, name its program too")
+        raise CannotWork(f"{name} is alone in its group; to split a hit off, name its program too")
     _answer(common, {"id": name, "split": parts}, f"split off {', '.join(parts)}")
     return 0
-
-
-@command("export 3f2a --to out", runs_programs=False)
-@_id_argument
-@click.option(
-    "--to",
-    "folder",
-    required=True,
-    type=click.Path(path_type=Path, file_okay=False),
-    metavar="DIR",
-    help="Nothing here is overwritten.",
-)
-def export(common: Common, name: str, folder: Path) -> None:
-    """Write a ticket, a regression test and its Makefile lines, in pxx's conventions."""
-    record = common.ledger.find(name)
-    require_own_flags(find_target(common.target), record.finding.flags, record.id)
-    paths = [*map(str, exporting.export(record, folder))]
-    _answer(common, paths, "\n".join(paths))
 
 
 @command("report -o report.html", runs_programs=False)

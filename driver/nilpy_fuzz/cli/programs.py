@@ -17,8 +17,9 @@ from nilpy_fuzz.execution.ways import Alone
 from nilpy_fuzz.explain.symptom import describe
 from nilpy_fuzz.ledger import lifecycle
 from nilpy_fuzz.ledger.case import Case, Origin
-from nilpy_fuzz.ledger.filing import kin_of, twin_of
+from nilpy_fuzz.ledger.filing import group_for, site_reader, twin_of
 from nilpy_fuzz.ledger.finding import Finding, read_finding
+from nilpy_fuzz.report.hints import hints_as_json
 from nilpy_fuzz.report.terminal import line, print_json, say, show_files, show_finding
 from nilpy_fuzz.source.files import Files, encode, read_files
 from nilpy_fuzz.source.guard import ReachesOutside, require_contained
@@ -98,13 +99,12 @@ class _Shrink:
             reason = TOLERANCES.get(result.cause, result.cause)
             raise CannotWork(f"cannot shrink {origin.made_by}: {reason}")
         self.finding, self.best = result.finding, result.finding.files
-        twin = twin_of(self.finding, records)
-        kin = (
-            [lifecycle.head_of(records, twin)]
-            if twin
-            else kin_of(self.finding, records, session.compiler.oracle)
-        )
-        self.matches = result.cause or next(iter(kin), None)
+        if result.cause:
+            self.matches = result.cause
+        elif twin := twin_of(self.finding, records):
+            self.matches = lifecycle.first_of(records, twin)
+        else:
+            self.matches = group_for(self.finding, records, site_reader(session.compiler.oracle))
 
 
 @command("shrink big.npy -o small.npy", runs_programs=True)
@@ -141,14 +141,14 @@ def shrink(common: Common, finding: str, output: Path | None, budget: str | None
         _write_program(work.best, output)
     if common.as_json:
         result = (
-            asdict(work.finding)
+            asdict(work.finding) | hints_as_json(work.finding.inside)
             if work.finding
             else {"repro": work.best.main, "modules": work.best.modules}
         )
         costs = {key: tally[key] for key in ("compiles", "warm_compiles")}
         print_json(result | {"matches": work.matches, **costs})
     elif work.finding:
-        show_finding(work.finding, None)
+        show_finding(work.finding)
         if work.matches:
             line(f"matches {work.matches}")
     else:

@@ -1,1 +1,1 @@
-"""Findings on disk, their life cycle, and their export."""
+"""Findings on disk, their groups, and their life cycle."""

@@ -1,8 +1,9 @@
-"""Makes a finding of a confirmed failure, and files it, merged if it repeats another's cause."""
+"""Makes a finding of a confirmed failure, and files it in the group that it is most like."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Mapping
 from dataclasses import replace
+from typing import Literal
 
 from nilpy_fuzz.execution.compiler import Setup
 from nilpy_fuzz.execution.launcher import SCRATCH_PREFIX
@@ -12,11 +13,11 @@ from nilpy_fuzz.explain.table import Explanation
 from nilpy_fuzz.explain.title import make_id, title
 from nilpy_fuzz.ledger.case import Case
 from nilpy_fuzz.ledger.finding import FORMAT, Finding, suggest_lane
+from nilpy_fuzz.ledger.grouping import SiteReader, choose_group
 from nilpy_fuzz.ledger.history import now
-from nilpy_fuzz.ledger.kinship.rules import accounts_for
-from nilpy_fuzz.ledger.lifecycle import apply_recheck, head_of
+from nilpy_fuzz.ledger.lifecycle import apply_recheck, groups
 from nilpy_fuzz.ledger.store import Editor, Entry, Record
-from nilpy_fuzz.source.sites.reader import sites_of
+from nilpy_fuzz.source.sites.reader import Sites, sites_of
 from nilpy_fuzz.source.subject import Subject
 
 _MAX_STORED_OUTPUT = 20_000
@@ -77,7 +78,7 @@ def make_finding(
     )
 
 
-def twin_of(finding: Finding, records: dict[str, Record]) -> str | None:
+def twin_of(finding: Finding, records: Mapping[str, Record]) -> str | None:
     """The finding that has this very repro."""
     ours = finding.files, finding.flags
     twins = (
@@ -86,50 +87,53 @@ def twin_of(finding: Finding, records: dict[str, Record]) -> str | None:
     return next(twins, None)
 
 
-def kin_of(
-    finding: Finding, records: dict[str, Record], oracle: Oracle, ignores: str = ""
-) -> list[str]:
-    """The findings that have the same cause, the oldest first.
+def site_reader(oracle: Oracle) -> SiteReader:
+    """Runs each repro under CPython once, when its sites are first asked for."""
+    read: dict[str, list[Sites]] = {}
 
-    Two that only explain it need not be one: a repro can need two bugs.
-    """
-    live = {
-        name: each.finding
-        for name, each in records.items()
-        if each.entry.status not in ("fixed", "intended")
+    def read_sites(finding: Finding) -> list[Sites]:
+        files = finding.files
+        if files.key not in read:
+            subjects = (oracle.try_observe(files, path) for path in files.texts)
+            read[files.key] = [sites_of(each) for each in subjects if each]
+        return read[files.key]
+
+    return read_sites
+
+
+def group_for(
+    finding: Finding,
+    records: Mapping[str, Record],
+    read_sites: SiteReader,
+    ignored: Collection[str] = (),
+) -> str | None:
+    """The group that a new finding would join. What fails now is news beside a closed finding."""
+    firsts = {
+        name: records[name].finding
+        for name in groups(records)
+        if name not in ignored and records[name].entry.status not in ("fixed", "intended")
     }
-
-    def heads(names: Iterable[str]) -> list[str]:
-        found = {head_of(records, name) for name in names} - {ignores}
-        return sorted(found, key=lambda name: (records[name].entry.first_seen, name))
-
-    explained = heads(name for name, each in live.items() if accounts_for(finding, each, oracle))
-    explaining = heads(name for name, each in live.items() if accounts_for(each, finding, oracle))
-    return [name for name in explained if name in explaining] or explaining[:1] or explained
-
-
-def _is_untouched(entry: Entry) -> bool:
-    return entry.status == "open" and not (entry.ticket or entry.note or entry.kept_apart)
+    return choose_group(finding, firsts, read_sites)
 
 
 def file(
-    editor: Editor, finding: Finding, entry: Entry, oracle: Oracle, ignores: str = ""
-) -> tuple[Record, bool]:
-    """Returns the finding that stands for it, and whether that is new."""
+    editor: Editor,
+    finding: Finding,
+    entry: Entry,
+    read_sites: SiteReader,
+    ignored: Collection[str] = (),
+) -> tuple[Literal["new", "related", "reopened", "hit"], str]:
+    """Returns what became of it, and its id. `new` starts a group, and `related` joins one."""
     records = editor.records
     # Another worker or another run may have filed it while this case was in progress.
     if twin := twin_of(finding, records):
         editor.update(twin, hits=records[twin].entry.hits + 1)
         has_returned = apply_recheck(editor, twin, "fails", finding.build) == "reopened"
-        return records[head_of(records, twin)], has_returned
-    head, *others = kin_of(finding, records, oracle, ignores) or [""]
+        return "reopened" if has_returned else "hit", twin
+    group = group_for(finding, records, read_sites, ignored) or ""
     while finding.id in records:
         finding = replace(finding, id=finding.id + "x")
     seen = {"first_seen": now(), "last_seen": now(), "failed_on": finding.build}
-    # A merged finding is kept: its trigger widens the other's, and a person can split them.
     editor.add(finding, entry)
-    editor.set_status(finding.id, entry.status, checked_on=finding.build, merged_into=head, **seen)
-    for other in others:
-        if _is_untouched(records[other].entry):
-            editor.update(other, merged_into=head)
-    return records[head or finding.id], not head
+    editor.set_status(finding.id, entry.status, checked_on=finding.build, merged_into=group, **seen)
+    return "related" if group else "new", finding.id

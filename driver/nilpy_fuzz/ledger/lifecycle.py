@@ -1,6 +1,6 @@
-"""How findings stand to each other, how they change status, and which to read first."""
+"""The groups that findings form, how a finding changes status, and which to read first."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from nilpy_fuzz.errors import CannotWork
@@ -15,25 +15,31 @@ _KIND_ORDER = ("wrong-output", "crash", "hang", "compiler-crash", "reject")
 _EXOTIC = ("big", "wide", "smallest", "huge", "tiny", "op=name", "name=__", "non-ascii", "parens")
 
 
-def head_of(found: Mapping[str, Record], name: str) -> str:
-    """The finding that stands for this one after any merges.
-
-    One that is `fixed` or `intended` stands only for its like: the others are still live bugs.
-    """
-    status, seen = found[name].entry.status, [name]
-    while (into := found[name].entry.merged_into) in found:
-        if found[into].entry.status in {"fixed", "intended"} - {status}:
-            break
-        if into in seen:
-            return min(seen[seen.index(into) :])
-        seen.append(name := into)
-    return name
+def first_of(records: Mapping[str, Record], name: str) -> str:
+    """The first finding of this one's group, whose id names the group. Status plays no part."""
+    seen = [name]
+    while (name := records[name].entry.merged_into) in records:
+        if name in seen:
+            # Two branches of a ledger have each put one finding in the other's group.
+            return min(seen[seen.index(name) :])
+        seen.append(name)
+    return seen[-1]
 
 
-def group_of(found: Mapping[str, Record], name: str) -> list[str]:
-    """All that are merged with this one, itself included."""
-    head = head_of(found, name)
-    return [each for each in found if head in (head_of(found, each), found[each].entry.merged_into)]
+def groups(records: Mapping[str, Record]) -> dict[str, list[str]]:
+    """The members of each group: its first, then the others by age. The oldest group leads."""
+    by_age = sorted(records, key=lambda name: (records[name].entry.first_seen, name))
+    firsts = {name: first_of(records, name) for name in by_age}
+    members = {name: [name] for name in by_age if firsts[name] == name}
+    for name, first in firsts.items():
+        if name != first:
+            members[first].append(name)
+    return members
+
+
+def group_of(records: Mapping[str, Record], name: str) -> list[str]:
+    """Every member of this finding's group, whatever its status, the group's first first."""
+    return groups(records)[first_of(records, name)]
 
 
 def cause_of(finding: Finding) -> Cause:
@@ -48,62 +54,82 @@ def cause_of(finding: Finding) -> Cause:
     )
 
 
-def causes(found: Mapping[str, Record]) -> list[Cause]:
+def causes(records: Mapping[str, Record]) -> list[Cause]:
     """What a campaign recognises and dodges: every finding that is not fixed."""
     known = []
-    for name, record in found.items():
+    for name, record in records.items():
         status = record.entry.status
         if status != "fixed" and record.finding.trigger:
             standing: Standing = "intended" if status == "intended" else "known"
-            known.append(
-                replace(cause_of(record.finding), id=head_of(found, name), standing=standing)
-            )
+            known.append(replace(cause_of(record.finding), id=name, standing=standing))
     return known
 
 
-def ranked(found: Mapping[str, Record], *, with_merged: bool = False) -> list[Record]:
-    """Silent wrong values in ordinary code first. A merged finding adds its hits to the other."""
-    hits = dict.fromkeys(found, 0)
-    for name, record in found.items():
-        hits[head_of(found, name)] += record.entry.hits
+def _urgency(record: Record) -> tuple[int, bool]:
+    return _STATUS_ORDER.index(record.entry.status), not record.entry.regression
 
-    def rank(record: Record) -> tuple[object, ...]:
-        finding, entry = record.finding, record.entry
-        return (
-            _STATUS_ORDER.index(entry.status),
-            not entry.regression,
-            _KIND_ORDER.index(finding.kind),
-            any(sign in finding.trigger for sign in _EXOTIC) or bool(finding.flags),
-            finding.repro.count("\n") // 4,
-            -entry.hits,
-            record.id,
-        )
 
-    heads = (name for name in found if head_of(found, name) == name)
-    if with_merged:
-        return sorted(
-            found.values(), key=lambda each: (rank(found[head_of(found, each.id)]), rank(each))
-        )
-    return sorted(
-        (replace(found[name], entry=replace(found[name].entry, hits=hits[name])) for name in heads),
-        key=rank,
+def _rank(record: Record) -> tuple[object, ...]:
+    """Silent wrong values in ordinary code first."""
+    finding = record.finding
+    return (
+        _KIND_ORDER.index(finding.kind),
+        any(sign in finding.trigger for sign in _EXOTIC) or bool(finding.flags),
+        finding.repro.count("\n") // 4,
+        -record.entry.hits,
+        record.id,
     )
 
 
+def _shown_for(members: Sequence[Record]) -> Record:
+    """The group's first while that is a sure, live bug; then its most urgent member."""
+    if members[0].entry.status in ("open", "ticketed"):
+        return members[0]
+    return min(members, key=lambda each: _STATUS_ORDER.index(each.entry.status))
+
+
+def ranked(records: Mapping[str, Record], status: str | None = None) -> list[Record]:
+    """One record a group, with the hits of all its members, in the order to read them.
+
+    A group is as urgent as its most urgent member. Given a status, only such members count.
+    """
+    rows = []
+    for names in groups(records).values():
+        members = [records[name] for name in names]
+        if wanted := [each for each in members if status in (None, each.entry.status)]:
+            shown, hits = _shown_for(wanted), sum(each.entry.hits for each in members)
+            row = replace(shown, entry=replace(shown.entry, hits=hits))
+            rows.append((min(map(_urgency, wanted)), row))
+    return [row for _, row in sorted(rows, key=lambda pair: (pair[0], _rank(pair[1])))]
+
+
+def ranked_members(records: Mapping[str, Record], status: str | None = None) -> list[Record]:
+    """Every finding with its own hits, group by group."""
+    members = groups(records)
+    return [
+        records[name]
+        for row in ranked(records, status)
+        for name in members[first_of(records, row.id)]
+        if status in (None, records[name].entry.status)
+    ]
+
+
 def merge(editor: Editor, keep: str, duplicate: str) -> None:
-    if head_of(editor.records, keep) == head_of(editor.records, duplicate):
-        raise CannotWork(f"{keep} and {duplicate} are one finding already")
-    editor.update(head_of(editor.records, duplicate), merged_into=head_of(editor.records, keep))
+    """Moves a finding to another's group. A group's first takes its members along."""
+    first = first_of(editor.records, keep)
+    if first == first_of(editor.records, duplicate):
+        raise CannotWork(f"{keep} and {duplicate} are in one group already")
+    editor.update(duplicate, merged_into=first, kept_apart=False)
 
 
 def split(editor: Editor, name: str) -> list[str]:
-    """Takes a finding out of its merge or, if it is the one that was kept, all the others."""
-    parts = [name] if editor.records[name].entry.merged_into else []
-    parts = parts or [
-        other for other, each in editor.records.items() if each.entry.merged_into == name
-    ]
+    """Takes a finding out of its group or, if it is the group's first, all the others."""
+    first, *others = group_of(editor.records, name)
+    parts = others if name == first else [name]
     for part in parts:
         editor.update(part, merged_into="", kept_apart=True)
+    if parts and name == first:
+        editor.update(first, merged_into="")
     return parts
 
 

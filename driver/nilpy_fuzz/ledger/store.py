@@ -54,8 +54,9 @@ class Entry:
     """Whether a warm compiler is known to show it."""
     regression: bool = False
     merged_into: str = ""
+    """The finding whose group it has joined."""
     kept_apart: bool = False
-    """A person has split it off, so it is never merged automatically."""
+    """A person has taken it out of a group."""
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,19 @@
 """The ledger as one self-contained HTML page."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from nilpy_fuzz.campaign.coverage import pair_counts, reach, valid_pairs
 from nilpy_fuzz.ledger.history import Counts, read_coverage
-from nilpy_fuzz.ledger.lifecycle import ranked
+from nilpy_fuzz.ledger.lifecycle import first_of, groups, ranked
 from nilpy_fuzz.ledger.store import Ledger, Record
 from nilpy_fuzz.printable import printable
 from nilpy_fuzz.report.export import actual_text, describe_levels, describe_original
+from nilpy_fuzz.report.hints import SUSPECTS_HEADING, describe_ending, likeliest, place_of
+from nilpy_fuzz.report.terminal import BOUNDARY_ROWS, describe_others
 
 _CHART_WIDTH, _CHART_HEIGHT = 600, 140
 
@@ -58,8 +60,20 @@ def _map(cells: Counts, profile: str) -> dict[str, object]:
     }
 
 
+def _groups(records: Mapping[str, Record]) -> list[list[Record]]:
+    """The members of each, led by the one that `list` shows."""
+    members = groups(records)
+    return [
+        [
+            records[row.id],
+            *(records[name] for name in members[first_of(records, row.id)] if name != row.id),
+        ]
+        for row in ranked(records)
+    ]
+
+
 def render(ledger: Ledger, profile: str) -> str:
-    found = ranked(ledger.read())
+    records = ledger.read()
     environment = Environment(
         loader=PackageLoader("nilpy_fuzz.report", "."),
         autoescape=True,
@@ -72,10 +86,17 @@ def render(ledger: Ledger, profile: str) -> str:
         "actual": actual_text,
         "levels": describe_levels,
         "original": describe_original,
+        "ending": describe_ending,
+        "likeliest": likeliest,
+        "place": place_of,
+        "others": describe_others,
     }
     return environment.get_template("page.html.jinja").render(
         target=ledger.folder.name,
-        records=found,
-        timeline=_timeline(found),
+        records=[*records.values()],
+        groups=_groups(records),
+        boundary_rows=BOUNDARY_ROWS,
+        suspects_heading=SUSPECTS_HEADING,
+        timeline=_timeline([records[first] for first in groups(records)]),
         map=_map(read_coverage(ledger.folder), profile),
     )

@@ -38,7 +38,8 @@ def campaign_status(campaign: Campaign) -> str:
 def triage_status(session: Session, books: Books, waiting: int) -> str:
     known = books.counts["known"] + books.counts["known_resumed"]
     compiles = session.tally["compiles"]
-    return f"{compiles} compiles | {len(books.new)} new, {known} known, {waiting} in triage"
+    filed = f"{len(books.new)} new, {len(books.related)} related"
+    return f"{compiles} compiles | {filed}, {known} known, {waiting} in triage"
 
 
 @contextmanager

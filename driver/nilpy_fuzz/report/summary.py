@@ -1,14 +1,16 @@
 """A campaign's summary on a terminal."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 
 from nilpy_fuzz.campaign.summary import Summary
 from nilpy_fuzz.execution.outcome import TOLERANCES
+from nilpy_fuzz.ledger.lifecycle import ranked_members
 from nilpy_fuzz.ledger.store import Record
 from nilpy_fuzz.report.terminal import line, list_findings, plural
 
 _NAMES_SHOWN = 4
 _NEW_SHOWN = 15
+_RELATED_SHOWN = 5
 
 
 def _some(names: Iterable[str]) -> str:
@@ -22,7 +24,8 @@ def _rows(summary: Summary) -> dict[str, str]:
     rows = {
         "compared": f"{n['cases']} programs in {n['seconds']:.0f} s with {n['compiles']} compiles "
         f"and {n['warm_compiles']} warm ones; {n['diverged']} diverged, {n['invalid']} invalid",
-        "verdicts": f"{n['new']} new, {n['known'] + n['known_resumed']} known, "
+        "verdicts": f"{n['new']} new, {n['related']} related, "
+        f"{n['known'] + n['known_resumed']} known, "
         f"{n['intended']} intended, {n['unsupported']} unsupported, {n['untriaged']} untriaged",
         "rechecked": _some(f"{name} {change}" for name, change in summary.rechecked.items()),
         "tolerated": ", ".join(
@@ -51,14 +54,22 @@ def _rows(summary: Summary) -> dict[str, str]:
     return rows
 
 
-def show_summary(summary: Summary, new: Sequence[Record], options: str, *, stderr: bool) -> None:
+def show_summary(
+    summary: Summary, records: Mapping[str, Record], options: str, *, stderr: bool
+) -> None:
     """`options` is what the next commands need in order to read the same ledger."""
     for heading, text in _rows(summary).items():
         if text:
             line(f"{heading:>16}  {text}", stderr=stderr)
     if stderr:
         return
-    line(f"\n{plural(len(new), 'new finding')}{':' if new else '.'}", "bold")
-    list_findings(new[:_NEW_SHOWN])
-    if new:
-        line(f"\nNext:\n  {options.format(f'show {new[0].id}')}\n  {options.format('list')}")
+    in_order = ranked_members(records)
+    new = [each for each in in_order if each.id in summary.new]
+    related = [each for each in in_order if each.id in summary.related]
+    line(f"\n{plural(len(new), 'new group')}{':' if new else '.'}", "bold")
+    list_findings(new[:_NEW_SHOWN], records)
+    if related:
+        line(f"\n{plural(len(related), 'related finding')}:", "bold")
+        list_findings(related[:_RELATED_SHOWN], records)
+    if filed := new or related:
+        line(f"\nNext:\n  {options.format(f'show {filed[0].id}')}\n  {options.format('list')}")

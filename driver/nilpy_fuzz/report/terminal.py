@@ -2,24 +2,29 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 
 from rich.columns import Columns
 from rich.console import Console, RenderableType
+from rich.padding import Padding
 from rich.panel import Panel
 from rich.syntax import Syntax
 from rich.table import Table
 from rich.text import Text
 
 from nilpy_fuzz.ledger.finding import Finding
+from nilpy_fuzz.ledger.lifecycle import first_of, groups
 from nilpy_fuzz.ledger.store import Entry, Record
 from nilpy_fuzz.printable import printable
 from nilpy_fuzz.report.export import actual_text, describe_levels, describe_original
+from nilpy_fuzz.report.hints import SUSPECTS_HEADING, describe_ending, likeliest, place_of
 from nilpy_fuzz.source.files import Files
 from nilpy_fuzz.targets.pxx.catalogue import Entry as CatalogueEntry
 
-_BOUNDARY_ROWS = 8
+BOUNDARY_ROWS = 5
+"""A view opens with so many rows of each side of the table. The most telling come first."""
 _OUTPUT_LINES = 8
 
 
@@ -77,31 +82,40 @@ def _boundary(finding: Finding, rows: int | None) -> Table:
     for result, heading, style in (("fails", "still fails", "red"), ("passes", "passes", "green")):
         changes = [printable(row.change) for row in finding.boundary if row.result == result]
         table.add_column(Text(f"{heading} ({len(changes)})", style))
-        sides.append(changes[:rows])
-    for cells in zip_longest(*sides, fillvalue=""):
-        table.add_row(*map(Text, cells))
+        hidden = len(changes[rows:]) if rows else 0
+        more = [Text(f"and {hidden} more", "dim")] if hidden else []
+        sides.append([*map(Text, changes[:rows]), *more])
+    for cells in zip_longest(*sides, fillvalue=Text()):
+        table.add_row(*cells)
     return table
 
 
-def show_files(files: Files) -> None:
-    console().print(_source(files.main))
-    for path, text in files.modules.items():
-        line(f"\n{path}:", "dim")
-        console().print(_source(text))
+def show_files(files: Files, indent: int = 0) -> None:
+    for path, text in {"": files.main, **files.modules}.items():
+        if path:
+            line(f"\n{'':{indent}}{path}:", "dim")
+        console().print(Padding.indent(_source(text), indent) if indent else _source(text))
 
 
-def show_finding(finding: Finding, entry: Entry | None, *, whole: bool = False) -> None:
+def _show_hints(finding: Finding) -> None:
+    if ending := describe_ending(finding):
+        line(f"\n{ending}")
+    if suspects := likeliest(finding.inside):
+        line(f"\n{SUSPECTS_HEADING}:")
+        width = max(len(each.procedure) for each in suspects)
+        for each in suspects:
+            line(f"  {each.procedure:{width}}  {place_of(each)}".rstrip())
+
+
+def _facts(name: str, entry: Entry) -> list[str]:
+    status = f"{entry.status}, a regression" if entry.regression else entry.status
+    return [name, status, plural(entry.hits, "hit"), entry.ticket, entry.note]
+
+
+def show_finding(finding: Finding, facts: Sequence[str] = (), *, whole: bool = False) -> None:
     out = console()
     line(finding.title, "bold")
-    facts = [finding.id]
-    if entry:
-        facts += [
-            f"{entry.status}, a regression" if entry.regression else entry.status,
-            plural(entry.hits, "hit"),
-            entry.ticket,
-            entry.note,
-            entry.merged_into and f"merged into {entry.merged_into}",
-        ]
+    facts = [*facts] or [finding.id]
     if finding.lane:
         facts += [describe_levels(finding), f"lane {finding.lane}"]
     line(" | ".join(filter(None, facts)), "dim")
@@ -116,9 +130,30 @@ def show_finding(finding: Finding, entry: Entry | None, *, whole: bool = False) 
             ]
         )
     )
-    out.print(_boundary(finding, None if whole else _BOUNDARY_ROWS))
+    out.print(_boundary(finding, None if whole else BOUNDARY_ROWS))
+    _show_hints(finding)
     line(f"\ntrigger: {finding.trigger}", "dim")
     line(f"first met: {describe_original(finding)}", "dim")
+
+
+def show_with_group(record: Record, members: Sequence[Record], *, whole: bool) -> None:
+    """The finding in full, then the rest of its group: in full too if `whole`."""
+    others = [each for each in members if each.id != record.id]
+    place = "first of a group" if record.id == members[0].id else f"in the group of {members[0].id}"
+    facts = [*_facts(record.id, record.entry), place if others else ""]
+    show_finding(record.finding, facts, whole=whole)
+    if others:
+        line(f"\n{plural(len(others), 'other finding')} in its group:", "bold")
+    for other in others:
+        line("")
+        facts = _facts(other.id, other.entry)
+        if whole:
+            console().rule(style="dim")
+            show_finding(other.finding, facts, whole=True)
+        else:
+            line(f"  {other.finding.title}", "bold")
+            line("  " + " | ".join(filter(None, facts)), "dim")
+            show_files(other.finding.files, indent=4)
 
 
 def show_catalogue_entry(entry: CatalogueEntry) -> None:
@@ -140,14 +175,29 @@ def show_catalogue_entry(entry: CatalogueEntry) -> None:
     console().print(_source(entry.program))
 
 
-def list_findings(found: Sequence[Record]) -> None:
-    width = max((len(record.id) for record in found), default=0)
-    out = console()
-    for record in found:
-        entry = record.entry
+def describe_others(record: Record, members: Sequence[Record]) -> str:
+    """The rest of its group, by status: `+2 open, 1 fixed`."""
+    statuses = Counter(each.entry.status for each in members if each.id != record.id)
+    counts = ", ".join(f"{count} {status}" for status, count in statuses.items())
+    return counts and f"+{counts}"
+
+
+def list_findings(
+    rows: Sequence[Record], records: Mapping[str, Record], *, as_groups: bool = False
+) -> None:
+    """A row names its group or, if it stands for the group, counts the other members."""
+    width = max((len(record.id) for record in rows), default=0)
+    out, members = console(), groups(records)
+    for record in rows:
+        entry, first = record.entry, first_of(records, record.id)
+        if as_groups:
+            remark = describe_others(record, [records[name] for name in members[first]])
+        else:
+            remark = f"with {first}" if first != record.id else ""
         text = Text.assemble(
             (f"{printable(record.id):{width}}", "cyan"),
             f"  {entry.status:8} {entry.hits:4}  ",
+            (remark and f"[{printable(remark)}] ", "dim"),
             " ".join(printable(record.finding.title).split()),
         )
         out.print(

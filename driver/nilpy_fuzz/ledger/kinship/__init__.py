@@ -1,1 +1,0 @@
-"""Rules that take two findings for one cause."""
