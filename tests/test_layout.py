@@ -7,9 +7,8 @@ from pathlib import Path
 import nilpy_fuzz
 
 ROOT = Path(nilpy_fuzz.__file__).parent
-FOLDERS = (
-    "source tracing execution targets shrink explain ledger workers campaign report cli".split()
-)
+FOLDERS = """source tracing execution inside targets shrink explain ledger workers campaign report
+cli""".split()
 
 
 def name_of(path):

@@ -85,7 +85,7 @@ def run(
         corpus,
     )
     say(f"fuzzing {setup.name} ({setup.tool}) with profile {plan.profile}, seed {seed}")
-    control = replace(common, pxx=None).setup(baseline) if baseline else None
+    control = replace(common, pxx=None, symbols=None).setup(baseline) if baseline else None
     with common.session(baseline=control, scheduler=scheduler, budget=seconds) as session:
         campaign = Campaign(session, ledger, plan)
         if campaign.is_rechecking:

@@ -62,6 +62,7 @@ class Common:
     jobs: int | None = None
     pack: int | None = None
     cold: bool = False
+    symbols: Path | None = None
 
     @property
     def ledger(self) -> Ledger:
@@ -83,6 +84,7 @@ class Common:
             os.path.abspath(python),
             self.allow_io,
             self.cold,
+            self.symbols and self.symbols.absolute(),
             pack=self.pack,
         )
 
@@ -146,7 +148,13 @@ _TARGET_OPTIONS = [
         metavar="N",
         help="Programs to a compile; 1 turns packing off.",
     ),
-    click.option("--cold", is_flag=True, help="Do without a warm compiler."),
+    click.option("--cold", is_flag=True, help="Do without a warm compiler, and trace nothing."),
+    click.option(
+        "--symbols",
+        type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        metavar="FILE",
+        help="The compiler's map; by default its name plus .map.",
+    ),
     click.option(
         FLAG, is_flag=True, help="Allow programs that touch files, processes or the network."
     ),

@@ -73,6 +73,19 @@ class Build:
         """Whether the tool is a script, behind which anything may have been upgraded."""
         self.identity = self._digest()
 
+    @property
+    def executable(self) -> Path | None:
+        """The compiler itself, behind any script."""
+        files = (each.resolve() for each in self._parts if each.is_file())
+        return next((each for each in files if not _script_text(each)), None)
+
+    @property
+    def runtime_folders(self) -> list[Path]:
+        """Those nearest to the executable first."""
+        home = (self.executable or self._tool).parent
+        folders = {each.resolve() for each in self._parts if each.is_dir()}
+        return sorted(folders, key=lambda each: (not each.is_relative_to(home), each))
+
     def _revealed_by_tool(self, folder: Path) -> list[Path]:
         said = self._toolchain.ask(self._target.where) if self._target.where else ""
         if not (binary := _BINARY.search(said)):

@@ -2,13 +2,17 @@
 
 import contextlib
 import os
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+
+import msgspec
+from filelock import FileLock
 
 from nilpy_fuzz.errors import CannotWork
 from nilpy_fuzz.execution.costs import Costs
 from nilpy_fuzz.execution.outcome import Divergence
-from nilpy_fuzz.storage import load, read_json, write_json
+from nilpy_fuzz.storage import Record, load, read_bytes, read_json, write_bytes, write_json
 
 
 @dataclass
@@ -41,3 +45,16 @@ def recall(build: str) -> Learnt | None:
 def remember(build: str, learnt: Learnt) -> None:
     with contextlib.suppress(CannotWork):
         write_json(_path(build), asdict(learnt))
+
+
+def once(name: str, record: type[Record], work_out: Callable[[], Record]) -> Record:
+    """What `work_out` gives. Of several workers, one works it out and the others wait for it."""
+    path = folder() / name
+    with contextlib.ExitStack() as locks:
+        with contextlib.suppress(OSError, CannotWork, msgspec.DecodeError):
+            locks.enter_context(FileLock(f"{path}.lock"))
+            return msgspec.msgpack.decode(read_bytes(path), type=record)
+        result = work_out()
+        with contextlib.suppress(CannotWork):
+            write_bytes(path, msgspec.msgpack.encode(result), durable=False)
+        return result

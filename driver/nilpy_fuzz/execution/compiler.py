@@ -34,6 +34,8 @@ class Setup:
     python: str
     allow_io: bool = False
     is_cold: bool = False
+    symbols: Path | None = None
+    """The compiler's map, if it is not beside it."""
     folder: Path = field(default_factory=Path.cwd)
     """Where the user gave the command."""
     build: str = field(default="", compare=False)

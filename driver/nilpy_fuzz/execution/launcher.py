@@ -7,7 +7,7 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from nilpy_fuzz.errors import CannotWork
 
@@ -30,6 +30,13 @@ class Limits:
         return 4 * self.cpu + 4 + self.waiting
 
 
+class Breakpoints(NamedTuple):
+    executable: str
+    addresses: Sequence[int]
+    alarms: Sequence[int]
+    """Where the stack is taken."""
+
+
 @dataclass(frozen=True)
 class Finished:
     status: int
@@ -41,6 +48,9 @@ class Finished:
     """Decoded without loss, so that two outputs are equal only if their bytes are."""
     stderr: str = ""
     notes: bytes = b""
+    hits: Sequence[int] = ()
+    """The breakpoints that it reached."""
+    stack: Sequence[int] = ()
 
     @property
     def succeeded(self) -> bool:
@@ -88,7 +98,10 @@ class Launcher:
         self._own_cpu = own_cpu
         return reply
 
-    def _ask(self, action: str, limits: Limits, **request: object) -> Any:
+    def _ask(
+        self, action: str, limits: Limits, breakpoints: Breakpoints | None = None, **request: object
+    ) -> Any:
+        request["breakpoints"] = breakpoints and tuple(breakpoints)
         reply = self._exchange((action, request | vars(limits) | {"wall": limits.wall}))
         if not reply:
             return None
@@ -103,10 +116,13 @@ class Launcher:
         limits: Limits,
         folder: Path | None = None,
         env: Mapping[str, str] | None = None,
+        breakpoints: Breakpoints | None = None,
     ) -> Finished:
         """By default it starts in an empty folder."""
         env = {**MINIMAL_ENVIRONMENT, **(env or {})}
-        finished: Finished = self._ask("run", limits, argv=argv, folder=str(folder or ""), env=env)
+        finished: Finished = self._ask(
+            "run", limits, breakpoints, argv=argv, folder=str(folder or ""), env=env
+        )
         return finished
 
     def interpret(self, script: Mapping[str, object], limits: Limits) -> Finished:
@@ -131,9 +147,9 @@ class Launcher:
         )
         return finished
 
-    def resume(self, log: Path, limits: Limits) -> Finished | None:
+    def resume(self, log: Path, limits: Limits, breakpoints: Breakpoints | None) -> Finished | None:
         """Runs a copy of a held command to its end. None if the held one has died."""
-        finished: Finished | None = self._ask("resume", limits, log=str(log))
+        finished: Finished | None = self._ask("resume", limits, breakpoints, log=str(log))
         return finished
 
     def release(self, log: Path) -> None:

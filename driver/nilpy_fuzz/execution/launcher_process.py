@@ -11,6 +11,7 @@ import contextlib
 import fcntl
 import gc
 import glob
+import importlib
 import math
 import os
 import pickle
@@ -21,12 +22,15 @@ import signal
 import sys
 import tempfile
 import time
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 if __name__ == "__main__":
     sys.path.append(os.path.normpath(os.path.join(__file__, "../../..")))
 
 from nilpy_fuzz.execution.interpreter import interpret
+
+if TYPE_CHECKING:
+    from nilpy_fuzz.tracing.breakpoints import Tracee
 
 _CANNOT_START = 127
 _MAX_NOTES_BYTES = 50_000_000
@@ -65,6 +69,14 @@ def _cpu_so_far(pid: int) -> float:
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
+def _tracee(pid: int, request: Message) -> Tracee | None:
+    if not request.get("breakpoints"):
+        return None
+    from nilpy_fuzz.tracing.breakpoints import Tracee
+
+    return Tracee(pid, *request["breakpoints"])
+
+
 class _Server:
     def __init__(self, scratch: str, owner: int, wake: int, own: list[int]) -> None:
         self._scratch = scratch
@@ -92,7 +104,7 @@ class _Server:
             if "script" in request:
                 status = interpret(request["script"], outputs[2])
             else:
-                if "holds_at" in request:
+                if "holds_at" in request or request["breakpoints"]:
                     sys.modules["nilpy_fuzz.tracing.ptrace"].trace_me()
                 environment = {"TMPDIR": request["folder"], **request["env"]}
                 os.execvpe(request["argv"][0], request["argv"], environment)
@@ -102,12 +114,22 @@ class _Server:
             os._exit(status)
 
     def _watch(
-        self, pid: int, deadline: float, room: dict[int, int], read: dict[int, bytearray]
+        self,
+        pid: int,
+        deadline: float,
+        room: dict[int, int],
+        read: dict[int, bytearray],
+        tracee: Tracee | None = None,
     ) -> str:
         """Collects output until the child ends, stops or must be ended. Says what limit it met."""
         watched = [*room, self._owner, self._wake]
         while True:
             ended = os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+            if ended and tracee and ended.si_code == os.CLD_TRAPPED:
+                # It may have been killed since it stopped.
+                with contextlib.suppress(ProcessLookupError):
+                    tracee.carry_on()
+                ended = None
             left = deadline - time.monotonic()
             if not ended and left <= 0:
                 return "asleep" if _is_asleep(pid) else "starved"
@@ -125,24 +147,33 @@ class _Server:
                     if len(read[descriptor]) > room[descriptor]:
                         return "output"
 
-    def _finish(self, pid: int, request: Message, readers: list[int]) -> Message:
+    def _finish(
+        self, pid: int, request: Message, readers: list[int], tracee: Tracee | None
+    ) -> Message:
         started = time.monotonic()
         sizes = request["output"], request["output"], _MAX_NOTES_BYTES
+        room = dict(zip(readers, sizes, strict=False))
         read = {reader: bytearray() for reader in readers}
         try:
-            limit = self._watch(pid, started + request["wall"], dict(zip(readers, sizes)), read)  # noqa: B905
+            limit = self._watch(pid, started + request["wall"], room, read, tracee)
         finally:
             code, cpu = _end(pid)
+            if tracee:
+                tracee.close()
         if -code in (signal.SIGXCPU, signal.SIGPROF) or (code < 0 and cpu >= request["cpu"]):
             limit = limit or "cpu"
         outputs = dict(zip(("stdout", "stderr", "notes"), map(bytes, read.values())))  # noqa: B905
         seconds = time.monotonic() - started
-        return {"status": code, "limit": limit, "cpu": cpu, "seconds": seconds, **outputs}
+        return {"status": code, "limit": limit, "cpu": cpu, "seconds": seconds, **outputs} | (
+            {"hits": tracee.hits, "stack": tracee.stack} if tracee else {}
+        )
 
     def run(self, request: Message) -> Message:
         empty_folder = os.path.join(self._scratch, "run")
         os.makedirs(empty_folder, exist_ok=True)
         request["folder"] = request["folder"] or empty_folder
+        if request.get("breakpoints"):
+            importlib.import_module("nilpy_fuzz.tracing.ptrace")
         readers, writers = map(list, zip(*(os.pipe() for _ in range(3))))  # noqa: B905
         pid = os.fork()
         if pid == 0:
@@ -150,7 +181,7 @@ class _Server:
         try:
             for writer in writers:
                 os.close(writer)
-            return self._finish(pid, request, readers)
+            return self._finish(pid, request, readers, _tracee(pid, request))
         finally:
             for reader in readers:
                 os.close(reader)
@@ -189,12 +220,18 @@ class _Server:
     def resume(self, request: Message) -> Message | None:
         """Runs a copy of a held command to its end. None if the held one has died."""
         os.truncate(request["log"], 0)
+        from nilpy_fuzz.tracing import ptrace
+
         try:
-            pid = self._held[request["log"]].fork(lambda copy: _bound(copy, request))
+            pid = self._held[request["log"]].fork()
+            _bound(pid, request)
+            if tracee := _tracee(pid, request):
+                tracee.arm()
+            (ptrace.run if tracee else ptrace.detach)(pid)
         except OSError:
             self.release(request)
             return None
-        reply = self._finish(pid, request, [])
+        reply = self._finish(pid, request, [], tracee)
         with open(request["log"], "rb") as log:
             return reply | {"stdout": log.read(request["output"])}
 

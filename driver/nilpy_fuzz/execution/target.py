@@ -14,12 +14,18 @@ PLACEHOLDER = re.compile(r"\{(\w+)\}")
 class WarmStart(Struct, frozen=True, forbid_unknown_fields=True):
     main: str
     module: str
-    flags: tuple[str, ...] = ()
     main_if: tuple[tuple[str, str], ...] = ()
     """A program that holds the first text gets the second as its main file."""
 
     def main_for(self, source: str) -> str:
         return next((main for text, main in self.main_if if text in source), self.main)
+
+
+class Tracing(Struct, frozen=True, forbid_unknown_fields=True):
+    sources: tuple[str, ...] = ()
+    reports_errors: str = "(?!)"
+    front_end: tuple[str, ...] = ()
+    runtime: tuple[str, ...] = ()
 
 
 class Target(Struct, frozen=True, forbid_unknown_fields=True):
@@ -40,6 +46,7 @@ class Target(Struct, frozen=True, forbid_unknown_fields=True):
     where: str = ""
     in_checkout: str | tuple[str, ...] = ()
     warm: WarmStart | None = None
+    tracing: Tracing | None = None
     catalogue: bool = False
     install: str = ""
 

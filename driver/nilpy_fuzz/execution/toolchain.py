@@ -7,18 +7,21 @@ import signal
 import sys
 import sysconfig
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import Protocol, TypeVar
 
 from nilpy_fuzz.errors import CannotWork
-from nilpy_fuzz.execution.launcher import Finished, Launcher, Limits
+from nilpy_fuzz.execution.launcher import Breakpoints, Finished, Launcher, Limits
 from nilpy_fuzz.execution.outcome import COMPILER_HANGS, Outcome
 from nilpy_fuzz.execution.target import PLACEHOLDER, Target
 from nilpy_fuzz.source.files import Files, module_name
 
 _MIN_FREE_BYTES = 32 << 20
 _MAX_MESSAGE = 300
+_SECONDS_FOR_HITS = 0.5
 
 
 def _describe_status(status: int) -> str:
@@ -53,6 +56,17 @@ class Workspace:
         return self.source.with_suffix("")
 
 
+Result = TypeVar("Result", Finished, Finished | None)
+
+
+class Recorder(Protocol):
+    """Gives `run` the breakpoints for a process, and reads what it returns."""
+
+    def of_compiler(self, run: Callable[[Breakpoints], Result]) -> Result: ...
+
+    def of_program(self, workspace: Workspace, run: Callable[[Breakpoints], Result]) -> Result: ...
+
+
 class Toolchain:
     def __init__(
         self, launcher: Launcher, target: Target, tool: Path, folder: Path, tally: Counter[str]
@@ -61,6 +75,7 @@ class Toolchain:
         self._target = target
         self._tally = tally
         self._tool = tool
+        self.recorder: Recorder | None = None
         # A worker on another machine may lack the coordinator's folder.
         self._user_folder = folder if target.in_current_folder and folder.is_dir() else None
         self.environment = {
@@ -109,12 +124,17 @@ class Toolchain:
         files.write(workspace.source)
         return workspace
 
+    def allowing_for_tracing(self, limits: Limits) -> Limits:
+        return replace(limits, cpu=limits.cpu + _SECONDS_FOR_HITS) if self.recorder else limits
+
     def compile(self, workspace: Workspace, cpu: float) -> Outcome | None:
         """Returns how compiling failed, or None when there is something to run."""
         self._tally["compiles"] += 1
         for template in self._target.compile:
             command, folder = self.command(template, workspace), self.folder_for(workspace)
-            finished = self._launcher.run(command, compiler_limits(cpu), folder, self.environment)
+            limits = self.allowing_for_tracing(compiler_limits(cpu))
+            run = partial(self._launcher.run, command, limits, folder, self.environment)
+            finished = self.recorder.of_compiler(run) if self.recorder else run()
             self._tally["compiler_ms"] += round(finished.cpu * 1000)
             if not finished.succeeded:
                 return self.failure_of(finished)
@@ -152,7 +172,8 @@ class Toolchain:
 
     def run(self, workspace: Workspace, limits: Limits, arguments: Sequence[str] = ()) -> Outcome:
         command = [*self.command(self._target.run, workspace), *arguments]
-        finished = self._launcher.run(command, limits)
+        run = partial(self._launcher.run, command, self.allowing_for_tracing(limits), None, None)
+        finished = self.recorder.of_program(workspace, run) if self.recorder else run()
         if _was_starved(finished):
             return Outcome("starved")
         if finished.limit:

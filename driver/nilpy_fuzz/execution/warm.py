@@ -7,6 +7,7 @@ compiling it alone, so nothing is filed or closed on a warm compiler's word.
 import shutil
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 
 from nilpy_fuzz.execution.launcher import Launcher, Limits
 from nilpy_fuzz.execution.outcome import CANARY, CANARY_OUTPUT, Outcome
@@ -51,13 +52,16 @@ class WarmCompilers:
     def is_started(self, files: Files, flags: Sequence[str]) -> bool:
         return not self.why_not and self._name(files, flags)[0] in self._started
 
+    def start(self) -> None:
+        """Starts the one that most programs need. Afterwards `why_not` is known."""
+        if not self.why_not and not self._started:
+            self.why_not = self._start(*self._name(Files(CANARY), ()), ())
+
     def _start(self, name: str, main: str, flags: Sequence[str]) -> str:
         """Returns why it could not."""
         warm, toolchain = self._target.warm, self._toolchain
         assert warm
-        workspace = toolchain.lay_out(
-            Files(main, {warm.module: CANARY}), (*flags, *warm.flags), name
-        )
+        workspace = toolchain.lay_out(Files(main, {warm.module: CANARY}), flags, name)
         log = workspace.source.parent.with_suffix(".log")
         held = self._launcher.hold(
             toolchain.command(self._target.compile[0], workspace),
@@ -89,8 +93,11 @@ class WarmCompilers:
             elif path != workspace.source:
                 path.unlink()
         files.write(folder / self._target.warm.module)
-        limits = compiler_limits(min(cpu, _START_SECONDS))
-        finished = self._launcher.resume(folder.with_suffix(".log"), limits)
+        limits = self._toolchain.allowing_for_tracing(compiler_limits(min(cpu, _START_SECONDS)))
+        resume = partial(self._launcher.resume, folder.with_suffix(".log"), limits)
+        finished = (
+            recorder.of_compiler(resume) if (recorder := self._toolchain.recorder) else resume(None)
+        )
         if not finished:
             return None
         self._tally.update(warm_compiles=1, compiler_ms=round(finished.cpu * 1000))

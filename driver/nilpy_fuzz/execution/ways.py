@@ -72,7 +72,7 @@ class Alone(Way):
                 if isinstance(compiled, Workspace)
                 else compiled
             )
-            yield Trial(subject, replace(outcome, alone=True))
+            yield Trial(subject, replace(outcome, alone=not self.compiler.toolchain.recorder))
             if outcome.is_hang:
                 return
 

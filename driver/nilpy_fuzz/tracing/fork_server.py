@@ -64,8 +64,8 @@ class ForkServer:
         ptrace.run_to_syscall(self.pid)
         return self._next_stop(lambda: None)
 
-    def fork(self, prepare: Callable[[int], None]) -> int:
-        """The id of a running copy, which is a child of ours. `prepare` gets it first."""
+    def fork(self) -> int:
+        """The id of a copy, which is a child of ours. It is stopped, and still traced."""
         held = self._at_open
         rewound = held.changed(rip=held.rip - _SYSCALL_BYTES, rax=held.orig_rax, orig_rax=-1)
         cloning = held.changed(orig_rax=_CLONE, rdi=_CLONE_PARENT | signal.SIGCHLD, rsi=0)
@@ -78,6 +78,5 @@ class ForkServer:
         ptrace.set_registers(self.pid, rewound)
         self._run_to_open(lambda: None)
         ptrace.set_registers(copy, rewound)
-        prepare(copy)
-        ptrace.detach(copy)
+        ptrace.set_options(copy, ptrace.EXITKILL)
         return copy

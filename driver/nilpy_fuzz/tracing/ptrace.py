@@ -6,7 +6,7 @@ This runs in the launcher, under the oracle's Python, so it uses the standard li
 import ctypes
 import os
 
-_TRACEME, _GETREGS, _SETREGS, _DETACH, _SYSCALL = 0, 12, 13, 17, 24
+_TRACEME, _CONT, _GETREGS, _SETREGS, _DETACH, _SYSCALL = 0, 7, 12, 13, 17, 24
 _SETOPTIONS, _GETEVENTMSG = 0x4200, 0x4201
 TRACESYSGOOD, TRACEFORK, TRACEEXEC, EXITKILL = 0x1, 0x2, 0x10, 0x100000
 EVENT_FORK = 1
@@ -59,6 +59,11 @@ def registers(pid: int) -> Registers:
 
 def set_registers(pid: int, values: Registers) -> None:
     _call(_SETREGS, pid, ctypes.byref(values))
+
+
+def run(pid: int, signal: int = 0) -> None:
+    """It stops again at its next signal."""
+    _call(_CONT, pid, signal)
 
 
 def run_to_syscall(pid: int, signal: int = 0) -> None:

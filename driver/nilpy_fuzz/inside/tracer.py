@@ -1,0 +1,69 @@
+"""Traces programs on one build. A traced run is never evidence."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+from nilpy_fuzz.execution.compiler import Compiler
+from nilpy_fuzz.execution.outcome import CANARY
+from nilpy_fuzz.execution.ways import Warm
+from nilpy_fuzz.inside.code import BuildCode
+from nilpy_fuzz.inside.recording import Recording
+from nilpy_fuzz.source.subject import Subject
+from nilpy_fuzz.tracing.executable import read_image
+
+
+class Tracer:
+    def __init__(self, compiler: Compiler, code: BuildCode) -> None:
+        self.compiler = compiler
+        self.code = code
+        self.build = compiler.setup.build
+
+    @contextmanager
+    def recording(
+        self, known: Mapping[str, int], *, takes_stacks: bool = False
+    ) -> Iterator[Recording]:
+        """Traces every compile and run meanwhile."""
+        toolchain = self.compiler.toolchain
+        toolchain.recorder = recording = Recording(self.code, known, takes_stacks=takes_stacks)
+        try:
+            yield recording
+        finally:
+            toolchain.recorder = None
+
+    def trace(self, subject: Subject, flags: Sequence[str], known: Mapping[str, int]) -> Recording:
+        """What one program reaches beyond `known`, compiled warm."""
+        with self.recording(known, takes_stacks=True) as recording:
+            Warm(self.compiler, flags).trial(subject)
+        return recording
+
+    def baseline(self, flags: Sequence[str]) -> Recording:
+        """What every program reaches."""
+        return self.trace(self.compiler.oracle.observe(CANARY), flags, {})
+
+
+def why_not_traced(compiler: Compiler) -> str:
+    """Empty if tracing works."""
+    if not compiler.setup.target.tracing:
+        return "the target declares none"
+    # This finds out whether ptrace is allowed.
+    compiler.warm.start()
+    if compiler.warm.why_not:
+        return compiler.warm.why_not
+    if not compiler.build.executable or not read_image(compiler.build.executable):
+        return "the compiler is not an x86-64 executable with fixed addresses"
+    return ""
+
+
+_TRACERS: dict[Compiler, Tracer] = {}
+
+
+def tracer_of(compiler: Compiler) -> Tracer | None:
+    """None if this compiler cannot be traced."""
+    tracing, executable = compiler.setup.target.tracing, compiler.build.executable
+    known = _TRACERS.get(compiler)
+    if known and known.build == compiler.setup.build and not compiler.warm.why_not:
+        return known
+    if not tracing or not executable or why_not_traced(compiler):
+        return None
+    _TRACERS[compiler] = Tracer(compiler, BuildCode(compiler, tracing, executable))
+    return _TRACERS[compiler]
