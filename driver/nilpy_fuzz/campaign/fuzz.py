@@ -12,6 +12,9 @@ from nilpy_fuzz.execution.outcome import Divergence, Trial
 from nilpy_fuzz.execution.ways import in_bulk, quick_ways
 from nilpy_fuzz.explain.causes import Cause, cut_away, present
 from nilpy_fuzz.explain.trigger import Pattern, parse_trigger
+from nilpy_fuzz.inside.procedures import Blocks
+from nilpy_fuzz.inside.reach import Reach
+from nilpy_fuzz.inside.tracer import reaching
 from nilpy_fuzz.ledger.case import Case, Origin, case_of
 from nilpy_fuzz.ledger.history import Counts, new_counts
 from nilpy_fuzz.shrink.failure import suspects
@@ -46,6 +49,8 @@ class Batch:
     dodges: bool
     looks_further: bool
     """Whether a program's later wrong lines become cases too."""
+    reached: Blocks = field(default_factory=dict)
+    """What the campaign has executed so far, and need not be looked for."""
 
 
 @dataclass
@@ -56,6 +61,7 @@ class Harvest:
     """False if the time ran out in the middle."""
     cells: Counts = field(default_factory=new_counts)
     triggers: Counts = field(default_factory=new_counts)
+    reach: Reach = field(default_factory=Reach)
     attempts: Counter[str] = field(default_factory=Counter)
     refusals: Counter[str] = field(default_factory=Counter)
 
@@ -180,7 +186,8 @@ class _Fuzzer:
             self._batch.flags,
         )
         risks = {each.subject: each.risk for each in entrants}
-        trials = [*in_bulk(compiler, flags, risks)]
+        with reaching(compiler, self._batch.reached, self.harvest.reach):
+            trials = [*in_bulk(compiler, flags, risks)]
         controls = [*in_bulk(baseline, flags, risks)] if baseline else [None] * len(trials)
         compiler.tally["tried"] += len(trials)
         company = tuple(

@@ -18,8 +18,10 @@ from nilpy_fuzz.campaign.recheck import due_for_recheck
 from nilpy_fuzz.campaign.session import Job, Session
 from nilpy_fuzz.campaign.triage_queue import TriageQueue
 from nilpy_fuzz.errors import CannotWork
+from nilpy_fuzz.inside.reach import Reach
 from nilpy_fuzz.ledger.case import Origin
 from nilpy_fuzz.ledger.history import add_counts, new_counts, read_coverage, unique_stem
+from nilpy_fuzz.ledger.reach import add_reach
 from nilpy_fuzz.ledger.store import Ledger
 from nilpy_fuzz.source.files import Files
 from nilpy_fuzz.storage import write_json_by_key
@@ -77,6 +79,7 @@ class Campaign:
         self.cells = new_counts()
         """Those reached by this run."""
         self.triggers = new_counts()
+        self.reach = Reach()
         self.first_seed = self.next_seed = plan.seed * _SEEDS_TO_A_RUN
         self._coverage_path = ledger.folder / "coverage" / f"{unique_stem()}.json"
         self._steering = Steering(plan.profile, read_coverage(ledger.folder), session.learnt)
@@ -100,6 +103,8 @@ class Campaign:
             self.session.drive(self._next_job, partial(self._tick, watch))
         finally:
             self._save()
+            with books.ledger.locked():
+                add_reach(books.ledger.folder, self.reach)
 
     def _tick(self, watch: Callable[[], None]) -> None:
         if self.plan.stop_on_new and self.books.new:
@@ -223,6 +228,7 @@ class Campaign:
             flags,
             self.plan.dodges,
             self.plan.triage and not self.session.baseline,
+            self.reach.blocks,
         )
         purpose = "mutation" if mutations else "fuzz"
         self._ordered += len(fresh)
@@ -255,6 +261,7 @@ class Campaign:
                 self.counts["dropped"] += 1
         for origin in stale if harvest.is_whole else ():
             self.queue.forget(origin.files.key)
+        self.reach.add(harvest.reach)
         add_counts(self.cells, harvest.cells)
         add_counts(self.triggers, harvest.triggers)
         self.books.learn(harvest.triggers)

@@ -16,6 +16,7 @@ from nilpy_fuzz.source.guard import ReachesOutside
 _COMMANDS_BY_MODULE = {
     "campaigns": "run recheck",
     "checking": "check",
+    "coverage": "coverage",
     "programs": "shrink replay",
     "findings": "list show mark merge split report",
     "exporting": "export",

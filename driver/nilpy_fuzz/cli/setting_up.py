@@ -10,6 +10,7 @@ from nilpy_fuzz.errors import CannotWork
 from nilpy_fuzz.execution.compiler import Compiler
 from nilpy_fuzz.execution.outcome import CANARY
 from nilpy_fuzz.execution.ways import Alone, Warm
+from nilpy_fuzz.inside.tracer import tracer_of, why_not_traced
 from nilpy_fuzz.report.terminal import line, print_json
 from nilpy_fuzz.storage import read_text, write_text
 from nilpy_fuzz.targets.config import CONFIG_FILE
@@ -42,6 +43,20 @@ def _warm_state(compiler: Compiler) -> str:
     return f"works; {compiler.tally['compiler_ms'] - before} ms a compile"
 
 
+def _tracing_state(compiler: Compiler) -> str:
+    if not (tracer := tracer_of(compiler)):
+        return f"off: {why_not_traced(compiler)}"
+    code = tracer.code
+    if not code.has_names:
+        trouble = "is not this build's" if code.map.exists() else "is missing"
+        return (
+            f"works, but the compiler's procedures have no names: {code.map} {trouble}. "
+            "Keep the map that pxx writes when it compiles itself, or name it with --symbols"
+        )
+    placed = sum(bool(code.place(each)[0]) for each in code.compiler.values())
+    return f"works; {len(code.compiler)} procedures have names, and {placed} a file and line"
+
+
 @command("doctor --pxx ~/pxx", runs_programs=True)
 def doctor(common: Common) -> None:
     """Find the target and the oracle, try them, and say what is wrong."""
@@ -52,12 +67,14 @@ def doctor(common: Common) -> None:
         seconds = session.compiler.require_health()
         checksums = _working_checksums(session.compiler)
         warm = _warm_state(session.compiler)
+        tracing = _tracing_state(session.compiler)
     facts = {
         "target": f"{setup.name} at {setup.tool}",
         "build": setup.build,
         "oracle": f"{setup.oracle} at {setup.python}",
         "compile": f"{seconds:.2f} s; {setup.pack_size} to a pack",
         "warm": warm,
+        "tracing": tracing,
         "checksum": "right in profile " + " and ".join(checksums) if checksums else "wrong",
         "ledger": f"{findings} findings in {ledger.folder}",
     }

@@ -9,6 +9,7 @@ from nilpy_fuzz.execution.launcher import Breakpoints, Finished
 from nilpy_fuzz.execution.toolchain import Result, Workspace
 from nilpy_fuzz.inside.code import BuildCode
 from nilpy_fuzz.inside.procedures import Blocks, Layout, Procedure, bits
+from nilpy_fuzz.inside.reach import Reach, Reached
 
 
 @lru_cache(maxsize=20_000)
@@ -23,10 +24,12 @@ class Recording:
     A hit costs far more than a breakpoint, so those of `known` get none, nor those hit already.
     """
 
-    def __init__(self, code: BuildCode, known: Mapping[str, int], *, takes_stacks: bool) -> None:
+    def __init__(
+        self, code: BuildCode, known: Mapping[str, int], *, is_of_one_program: bool
+    ) -> None:
         self._code = code
         self._known = known
-        self._takes_stacks = takes_stacks
+        self._is_of_one_program = is_of_one_program
         self.blocks: Blocks = {}
         self.procedures: dict[str, Procedure] = {}
         """All that could have been reached, by key."""
@@ -41,7 +44,7 @@ class Recording:
             addresses += _addresses(start, procedure, spared)
         alarms = [
             start
-            for start, procedure in (layout.items() if self._takes_stacks else ())
+            for start, procedure in (layout.items() if self._is_of_one_program else ())
             if self._code.is_alarm(procedure.name)
         ]
         return Breakpoints(executable, addresses, alarms)
@@ -74,5 +77,23 @@ class Recording:
         return self._record(str(self._code.executable), self._code.compiler, run)
 
     def of_program(self, workspace: Workspace, run: Callable[[Breakpoints], Result]) -> Result:
-        layout = self._code.runtime_in(workspace.output, workspace.flags)
+        # Other flags give the runtime other blocks, which cannot be added to the usual ones.
+        is_wanted = self._is_of_one_program or not workspace.flags
+        layout = self._code.runtime_in(workspace.output, workspace.flags) if is_wanted else {}
         return self._record(str(workspace.output), layout, run)
+
+    def reach(self, build: str) -> Reach:
+        return Reach(
+            build,
+            {
+                key: Reached(
+                    each.name,
+                    each.part,
+                    *self._code.place(each),
+                    each.size,
+                    len(each.offsets),
+                    self.blocks.get(key, 0),
+                )
+                for key, each in self.procedures.items()
+            },
+        )

@@ -7,6 +7,7 @@ from nilpy_fuzz.execution.compiler import Compiler
 from nilpy_fuzz.execution.outcome import CANARY
 from nilpy_fuzz.execution.ways import Warm
 from nilpy_fuzz.inside.code import BuildCode
+from nilpy_fuzz.inside.reach import Reach
 from nilpy_fuzz.inside.recording import Recording
 from nilpy_fuzz.source.subject import Subject
 from nilpy_fuzz.tracing.executable import read_image
@@ -20,11 +21,13 @@ class Tracer:
 
     @contextmanager
     def recording(
-        self, known: Mapping[str, int], *, takes_stacks: bool = False
+        self, known: Mapping[str, int], *, is_of_one_program: bool = False
     ) -> Iterator[Recording]:
         """Traces every compile and run meanwhile."""
         toolchain = self.compiler.toolchain
-        toolchain.recorder = recording = Recording(self.code, known, takes_stacks=takes_stacks)
+        toolchain.recorder = recording = Recording(
+            self.code, known, is_of_one_program=is_of_one_program
+        )
         try:
             yield recording
         finally:
@@ -32,7 +35,7 @@ class Tracer:
 
     def trace(self, subject: Subject, flags: Sequence[str], known: Mapping[str, int]) -> Recording:
         """What one program reaches beyond `known`, compiled warm."""
-        with self.recording(known, takes_stacks=True) as recording:
+        with self.recording(known, is_of_one_program=True) as recording:
             Warm(self.compiler, flags).trial(subject)
         return recording
 
@@ -67,3 +70,14 @@ def tracer_of(compiler: Compiler) -> Tracer | None:
         return None
     _TRACERS[compiler] = Tracer(compiler, BuildCode(compiler, tracing, executable))
     return _TRACERS[compiler]
+
+
+@contextmanager
+def reaching(compiler: Compiler, known: Mapping[str, int], reach: Reach) -> Iterator[None]:
+    """Adds to `reach` what is executed meanwhile beyond `known`, if the compiler can be traced."""
+    if not (tracer := tracer_of(compiler)):
+        yield
+        return
+    with tracer.recording(known) as recording:
+        yield
+    reach.add(recording.reach(tracer.build))
