@@ -1,7 +1,8 @@
 /* A compiler that starts as pxx does: it is static, it does slow work first, and only then opens
    the module that its main file imports. Its output hands the source to Python.
 
-   Words in the source make it refuse, crash, spin or sleep. Each start is noted in STARTS. */
+   Words in the source make it refuse, crash, spin or sleep, and `"Zz".swapcase()` comes out
+   wrong. Each start is noted in STARTS. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,6 +20,24 @@ static void read_source(const char *path) {
     close(file);
 }
 
+/* Procedures of their own, for the tests of tracing. */
+void Error(const char *text) {
+    printf("pascal26:2: error: %s\n", text);
+    exit(1);
+}
+
+void refuse_it(void) { Error("refused"); }
+
+void crash_in_it(void) { *(volatile int *)0 = 0; }
+
+void lower_print(void) { source[sizeof source - 1] = 0; }
+
+void lower_swapcase(void) {
+    char *call = strstr(source, "swapcase()");
+    if (call && strstr(source, "Zz"))
+        memcpy(call, "lower   ", 8);
+}
+
 int main(int count, char **words) {
     if (count < 3)
         return 2;
@@ -31,12 +50,13 @@ int main(int count, char **words) {
         snprintf(module, sizeof module, "%.*s/fuzzed.py", (int)(strrchr(path, '/') - path), path);
         read_source(module);
     }
-    if (strstr(source, "refuse")) {
-        printf("pascal26:2: error: refused\n");
-        return 1;
-    }
+    lower_print();
+    if (strstr(source, "swapcase"))
+        lower_swapcase();
+    if (strstr(source, "refuse"))
+        refuse_it();
     if (strstr(source, "crash"))
-        *(volatile int *)0 = 0;
+        crash_in_it();
     while (strstr(source, "spin"))
         __asm__ volatile("");
     if (strstr(source, "sleep"))

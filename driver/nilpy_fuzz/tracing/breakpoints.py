@@ -34,7 +34,7 @@ class Tracee:
         self._start = 0
         self._original = b""
         self._code = bytearray()
-        self._has_faulted = False
+        self._has_options = self._has_faulted = False
         self.hits = array("Q")
         self.stack: list[int] = []
         """The innermost address first."""
@@ -42,6 +42,8 @@ class Tracee:
     def arm(self) -> None:
         """For a stopped process. A wrapper that has yet to start the executable is spared."""
         self.close()
+        ptrace.set_options(self._pid, ptrace.TRACEEXEC | ptrace.EXITKILL)
+        self._has_options = True
         if not self._addresses or not os.path.samefile(f"/proc/{self._pid}/exe", self._executable):
             return
         self._memory = os.open(f"/proc/{self._pid}/mem", os.O_RDWR)
@@ -94,8 +96,8 @@ class Tracee:
         """Deals with the stop that the process is in, and lets it run again."""
         status = os.waitpid(self._pid, 0)[1]
         number = os.WSTOPSIG(status)
-        if number == signal.SIGTRAP and self._memory < 0:
-            # Each exec ends in a trap.
+        is_first_exec = number == signal.SIGTRAP and not self._has_options
+        if is_first_exec or status >> 16 == ptrace.EVENT_EXEC:
             self.arm()
             number = 0
         elif number == signal.SIGTRAP and self._take_breakpoint():

@@ -78,5 +78,4 @@ class ForkServer:
         ptrace.set_registers(self.pid, rewound)
         self._run_to_open(lambda: None)
         ptrace.set_registers(copy, rewound)
-        ptrace.set_options(copy, ptrace.EXITKILL)
         return copy

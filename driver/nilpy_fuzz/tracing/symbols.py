@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
-_SYMBOL = re.compile(r"^(?:0x)?([0-9a-fA-F]+)[ \t]+(?:\w[ \t]+)?([^\s$]+)", re.MULTILINE)
+_SYMBOL = re.compile(r"^(?:0x)?([0-9a-fA-F]+)[ \t]+(?:[TtW] )?([^\s$]+)\S*\r?$", re.MULTILINE)
 _IMPLEMENTATION = re.compile(r"^implementation\b", re.MULTILINE | re.IGNORECASE)
 _HEADING = re.compile(
     r"^[ \t]*(?:class )?(?:procedure|function|constructor|destructor) +(?P<name>[\w.]+)\s*"
