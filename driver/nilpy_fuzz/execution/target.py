@@ -25,6 +25,7 @@ class Tracing(Struct, frozen=True, forbid_unknown_fields=True):
     sources: tuple[str, ...] = ()
     reports_errors: str = "(?!)"
     front_end: tuple[str, ...] = ()
+    back_end: tuple[str, ...] = ()
     runtime: tuple[str, ...] = ()
 
 

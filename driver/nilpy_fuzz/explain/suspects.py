@@ -1,4 +1,4 @@
-"""Where to look: the procedures that a repro reaches and few other programs do."""
+"""Where to look in the compiler, as a finding stores it."""
 
 from dataclasses import dataclass, field
 
@@ -20,4 +20,4 @@ class Inside:
     died_in: Suspect | None = None
     """Where the compiler or the program crashed, or raised its error."""
     rare_blocks: dict[str, float] = field(default_factory=dict)
-    """The weight of each, by procedure and offset. Findings that share many are grouped."""
+    """The weight of each, by procedure and number. Findings that share many are grouped."""

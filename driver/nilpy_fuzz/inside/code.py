@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from nilpy_fuzz.execution import cache
 from nilpy_fuzz.execution.compiler import Compiler
@@ -99,3 +99,11 @@ class BuildCode:
         source = self._runtime_source if procedure.part == "runtime" else self._compiler_source
         places = source.get(procedure.name.lower(), [("", 0)])
         return places[min(procedure.overload, len(places)) - 1]
+
+    def is_plumbing(self, procedure: Procedure) -> bool:
+        """The back end, and the compiler's own copy of the runtime. Most bugs only pass through."""
+        if procedure.part == "runtime":
+            return False
+        if file := self.place(procedure)[0]:
+            return any(map(PurePath(file).match, self._tracing.back_end))
+        return procedure.name.lower() in self._runtime_source

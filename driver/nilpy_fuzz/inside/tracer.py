@@ -1,5 +1,6 @@
 """Traces programs on one build. A traced run is never evidence."""
 
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
@@ -35,8 +36,11 @@ class Tracer:
 
     def trace(self, subject: Subject, flags: Sequence[str], known: Mapping[str, int]) -> Recording:
         """What one program reaches beyond `known`, compiled warm."""
+        started = time.thread_time() + self.compiler.launcher.cpu
         with self.recording(known, is_of_one_program=True) as recording:
             Warm(self.compiler, flags).trial(subject)
+        spent = time.thread_time() + self.compiler.launcher.cpu - started
+        self.compiler.tally["tracing_ms"] += round(spent * 1000)
         return recording
 
     def baseline(self, flags: Sequence[str]) -> Recording:

@@ -1,0 +1,113 @@
+"""Ranks the procedures that a repro reaches by how likely a fix is to change them."""
+
+import math
+from collections.abc import Sequence
+from heapq import nlargest
+from operator import itemgetter
+
+from nilpy_fuzz.execution.compiler import Compiler
+from nilpy_fuzz.explain.suspects import Inside, Suspect
+from nilpy_fuzz.inside.code import BuildCode
+from nilpy_fuzz.inside.ordinary import Ordinary, ordinary
+from nilpy_fuzz.inside.procedures import Blocks, Procedure, bits
+from nilpy_fuzz.inside.recording import Recording
+from nilpy_fuzz.inside.tracer import tracer_of
+from nilpy_fuzz.source.subject import Subject
+
+NEIGHBOURS_OF_EACH_SORT = 3
+_SUSPECTS = 5
+_PROCEDURES_KEPT, _BLOCKS_KEPT_OF_EACH = 20, 3
+_OWN_CODE = Suspect("the compiled program's own code")
+
+# What each sign adds to the logarithm of a procedure's odds. Fitted to upstream's past fixes.
+_FOR_TELLING_BLOCKS = 0.8
+_FOR_RAREST_BLOCK = 2.9
+_FOR_SIZE = 0.9
+_FOR_FAILING_THERE = 1.8
+_FOR_USUAL_PROCEDURE = -2.0
+_FOR_PLUMBING = -2.3
+
+
+class _Ranking:
+    def __init__(
+        self, code: BuildCode, usual: Ordinary, repro: Recording, passing: Sequence[Blocks]
+    ) -> None:
+        self._code = code
+        self._usual = usual
+        self._repro = repro
+        self._passing = passing
+        frames = (each for each in repro.stack if not (each and code.is_alarm(each.name)))
+        self._innermost = [*frames][:1]
+
+    def _weights(self, key: str) -> dict[int, float]:
+        """A block tells most if it is rare, and the neighbours that pass do without it."""
+        return {
+            block: self._usual.rarity(key, block)
+            / (1 + sum(each.get(key, 0) >> block & 1 for each in self._passing))
+            for block in bits(self._repro.blocks[key])
+        }
+
+    def _score(self, procedure: Procedure, *, blames_back_end: bool) -> float:
+        key, usual = procedure.key, self._usual
+        rarest = max(usual.rarity(key, block) for block in bits(self._repro.blocks[key]))
+        return (
+            _FOR_TELLING_BLOCKS * math.log1p(sum(self._weights(key).values()))
+            + _FOR_RAREST_BLOCK * rarest
+            + _FOR_SIZE * math.log(len(procedure.offsets))
+            + _FOR_FAILING_THERE * (procedure in self._innermost)
+            + _FOR_USUAL_PROCEDURE * usual.share_entering(key)
+            + _FOR_PLUMBING * (not blames_back_end and self._code.is_plumbing(procedure))
+        )
+
+    def _suspect(self, procedure: Procedure) -> Suspect:
+        return Suspect(procedure.name, *self._code.place(procedure))
+
+    def _died_in(self) -> Suspect | None:
+        for frame in self._innermost:
+            return _OWN_CODE if not frame else self._suspect(frame) if frame.name else None
+        return None
+
+    def inside(self, *, blames_back_end: bool) -> Inside:
+        reached = (self._repro.procedures[key] for key in self._repro.blocks)
+        ranked = sorted(
+            (each for each in reached if not self._code.is_alarm(each.name)),
+            key=lambda each: (-self._score(each, blames_back_end=blames_back_end), each.key),
+        )
+        # Of several overloads, the likeliest stands for all.
+        by_name: dict[str, Procedure] = {}
+        for procedure in (each for each in ranked if each.name):
+            by_name.setdefault(procedure.name, procedure)
+        rare_blocks = {
+            f"{each.key}+{block}": round(weight, 2)
+            for each in ranked[:_PROCEDURES_KEPT]
+            for block, weight in nlargest(
+                _BLOCKS_KEPT_OF_EACH, self._weights(each.key).items(), key=itemgetter(1)
+            )
+        }
+        suspects = tuple(map(self._suspect, [*by_name.values()][:_SUSPECTS]))
+        return Inside(suspects, self._died_in(), rare_blocks)
+
+
+def look_inside(
+    compiler: Compiler,
+    repro: Subject,
+    flags: tuple[str, ...],
+    passing: Sequence[Subject],
+    *,
+    blames_back_end: bool,
+) -> Inside:
+    """`passing` are programs that differ from the repro by one edit, and agree."""
+    if not (tracer := tracer_of(compiler)):
+        return Inside()
+    usual = ordinary(tracer, flags)
+    recording = tracer.trace(repro, flags, usual.common)
+    not_the_repros = {
+        key: each.every_block & ~recording.blocks.get(key, 0)
+        for key, each in recording.procedures.items()
+    }
+    neighbours = [
+        tracer.trace(each, flags, not_the_repros).blocks for each in passing if recording.blocks
+    ]
+    return _Ranking(tracer.code, usual, recording, neighbours).inside(
+        blames_back_end=blames_back_end
+    )
