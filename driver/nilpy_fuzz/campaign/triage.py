@@ -19,9 +19,8 @@ from nilpy_fuzz.execution.ways import (
     slow_ways,
 )
 from nilpy_fuzz.explain.causes import Cause, present
-from nilpy_fuzz.explain.locate import NEIGHBOURS_OF_EACH_SORT, look_inside
+from nilpy_fuzz.explain.locate import look_inside
 from nilpy_fuzz.explain.recognise import KnownCauses
-from nilpy_fuzz.explain.suspects import Inside
 from nilpy_fuzz.explain.table import explain
 from nilpy_fuzz.ledger.case import Case, Origin, case_of
 from nilpy_fuzz.ledger.filing import make_finding
@@ -291,13 +290,6 @@ class _Triage:
                 levels[level] = bool(fails or _failing(runs))
         return levels
 
-    def _look_inside(self, reducer: Reducer, finding: Finding) -> Inside:
-        minimal, count = reducer.best.subject, NEIGHBOURS_OF_EACH_SORT
-        passing = reducer.passing[: 2 * count]
-        return look_inside(
-            self._compiler, minimal, finding.flags, passing, blames_back_end=finding.lane == "A"
-        )
-
     def _file(self, reducer: Reducer, runs: Sequence[Trial], *, is_flaky: bool) -> Conclusion:
         compiler, baseline, way = self._compiler, self._context.baseline, reducer.way
         evidence = _failing(runs)
@@ -316,7 +308,14 @@ class _Triage:
         finding = make_finding(
             self.case, minimal.subject, evidence, explanation, way.flags, levels, compiler.setup
         )
-        finding = replace(finding, inside=self._look_inside(reducer, finding))
+        inside = look_inside(
+            compiler,
+            minimal.subject,
+            way.flags,
+            reducer.passing,
+            blames_back_end=finding.lane == "A",
+        )
+        finding = replace(finding, inside=inside)
         if is_flaky:
             finding = replace(finding, title=f"Only sometimes: {finding.title}")
         others = [*explanation.other_failures, *reducer.other_failures]

@@ -14,7 +14,7 @@ from nilpy_fuzz.inside.recording import Recording
 from nilpy_fuzz.inside.tracer import tracer_of
 from nilpy_fuzz.source.subject import Subject
 
-NEIGHBOURS_OF_EACH_SORT = 3
+_NEIGHBOURS = 5
 _SUSPECTS = 5
 _PROCEDURES_KEPT, _BLOCKS_KEPT_OF_EACH = 20, 3
 _OWN_CODE = Suspect("the compiled program's own code")
@@ -106,7 +106,9 @@ def look_inside(
         for key, each in recording.procedures.items()
     }
     neighbours = [
-        tracer.trace(each, flags, not_the_repros).blocks for each in passing if recording.blocks
+        tracer.trace(each, flags, not_the_repros).blocks
+        for each in passing[:_NEIGHBOURS]
+        if recording.blocks
     ]
     return _Ranking(tracer.code, usual, recording, neighbours).inside(
         blames_back_end=blames_back_end
