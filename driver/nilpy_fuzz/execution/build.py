@@ -49,7 +49,7 @@ def _started_by(script: Path) -> Iterator[Path]:
                 yield Path(path)
 
 
-def _behind_scripts(tool: Path) -> list[Path]:
+def behind_scripts(tool: Path) -> list[Path]:
     """Links stay as they are, so that one which is pointed elsewhere shows as a change."""
     found = [tool]
     for path in found:
@@ -105,7 +105,7 @@ class Build:
     def _find_parts(self) -> list[Path]:
         if self._revealed:
             return [self._tool, *self._revealed]
-        started = _behind_scripts(self._tool)
+        started = behind_scripts(self._tool)
         return [
             *started,
             *(part for each in started for part in self._runtime_beside(each.resolve())),
