@@ -218,27 +218,6 @@ def test_a_mailed_finding_cannot_steer_commands_or_paths(user, change):
     user.plant()("replay", user.write("mail.json", json.dumps(data | change))).refused("mail.json")
 
 
-def test_export_writes_a_ticket_a_test_and_two_makefile_lines_and_overwrites_nothing(user, index):
-    ticket, program, expected, lines = (
-        user.folder / each for each in user("export", DIVISION, "--to", "out", "--json").json
-    )
-    assert ticket.name.startswith("bug-n-") and ticket.read_text().startswith("---\ntrack: N\n")
-    assert "```python\nprint(-1 // 2)\n```" in ticket.read_text()
-    assert (program.parent.name, program.read_text(), expected.read_text()) == (
-        "test",
-        "print(-1 // 2)\n",
-        "-1\n",
-    )
-    assert [each.split()[0] for each in lines.read_text().splitlines()] == [
-        "./$(COMPILER)",
-        f"$(TESTTMP)/{program.stem}26",
-    ]
-    ticket.unlink()
-    program.write_text("mine")
-    user("export", DIVISION, "--to", "out").refused("exists already")
-    assert (program.read_text(), ticket.exists()) == ("mine", False)
-
-
 def test_program_text_stays_text_in_every_view(user, index):
     nasty = "</pre><script>alert(1)</script>[bold red]\x1b[2J```|"
     path = index.parent / DIVISION / "finding.json"

@@ -35,6 +35,14 @@ def budget_option(then: str) -> Callable[[Command], Command]:
     return click.option("--budget", metavar="TIME", help=f"Such as 90s or 1h30m. {then}")
 
 
+checkout_option = click.option(
+    "--checkout",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="Search this checkout's tickets; by default the one that pxx is in.",
+)
+
+
 def parse_budget(text: str | None) -> float:
     if text is None:
         return math.inf
@@ -69,19 +77,23 @@ class Common:
         find_target(self.target)
         return Ledger(self.ledger_root, self.target)
 
+    def oracle_path(self) -> str:
+        python = shutil.which(os.path.expanduser(self.python)) if self.python else sys.executable
+        if not python:
+            raise CannotWork(f"the oracle {self.python} is not an executable file")
+        return os.path.abspath(python)
+
     def setup(self, tool: str | None = None) -> Setup:
         if self.pxx and self.target != "pxx":
             raise CannotWork(f"--pxx does not go with --target {self.target}")
         target = find_target(self.target)
-        python = shutil.which(os.path.expanduser(self.python)) if self.python else sys.executable
-        if not python:
-            raise CannotWork(f"the oracle {self.python} is not an executable file")
+        python = self.oracle_path()
         path = locate(self.target, target, tool or self.pxx)
         return Setup(
             self.target,
             target,
             path,
-            os.path.abspath(python),
+            python,
             self.allow_io,
             self.cold,
             self.symbols and self.symbols.absolute(),

@@ -11,9 +11,9 @@ from nilpy_fuzz.ledger.history import Counts, read_coverage
 from nilpy_fuzz.ledger.lifecycle import first_of, groups, ranked
 from nilpy_fuzz.ledger.store import Ledger, Record
 from nilpy_fuzz.printable import printable
-from nilpy_fuzz.report.export import actual_text, describe_levels, describe_original
 from nilpy_fuzz.report.hints import SUSPECTS_HEADING, describe_ending, likeliest, place_of
 from nilpy_fuzz.report.terminal import BOUNDARY_ROWS, describe_others
+from nilpy_fuzz.report.wording import actual_text, describe_levels, describe_original
 
 _CHART_WIDTH, _CHART_HEIGHT = 600, 140
 

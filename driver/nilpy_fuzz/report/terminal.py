@@ -18,8 +18,8 @@ from nilpy_fuzz.ledger.finding import Finding
 from nilpy_fuzz.ledger.lifecycle import first_of, groups
 from nilpy_fuzz.ledger.store import Entry, Record
 from nilpy_fuzz.printable import printable
-from nilpy_fuzz.report.export import actual_text, describe_levels, describe_original
 from nilpy_fuzz.report.hints import SUSPECTS_HEADING, describe_ending, likeliest, place_of
+from nilpy_fuzz.report.wording import actual_text, describe_levels, describe_original
 from nilpy_fuzz.source.files import Files
 from nilpy_fuzz.targets.pxx.catalogue import Entry as CatalogueEntry
 

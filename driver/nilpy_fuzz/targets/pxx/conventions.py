@@ -54,8 +54,8 @@ def sentence(title: str) -> str:
         text = re.sub(pattern, words, text)
     text = re.sub(r"(?<!\w)-(?=\d)", " minus ", re.sub(r"(?<=\d)\.(?=\d)", " point ", text))
     text = unicodedata.normalize("NFKD", re.sub(r"(?<=\w)'(?=[st]\b)", "", text))
-    words = re.findall("[a-z0-9]+", text.encode("ascii", "ignore").decode().lower())
-    return _cut("-".join(words), _SLUG_LENGTH)
+    text = text.encode("ascii", "ignore").decode().lower()
+    return _cut("-".join(re.findall("[a-z0-9]+", text)), _SLUG_LENGTH)
 
 
 @dataclass(frozen=True)
@@ -82,8 +82,7 @@ def front_matter(title: str, kind: str, lane: str) -> str:
     summary = json.dumps(" ".join(printable(title).split()), ensure_ascii=False)
     priority = _PRIORITY.get(kind, _USUAL_PRIORITY)
     return (
-        f"---\ntrack: {lane}\nprio: {priority}\ntype: bug\nblocked-by: []\n"
-        f"summary: {summary}\n---"
+        f"---\ntrack: {lane}\nprio: {priority}\ntype: bug\nblocked-by: []\nsummary: {summary}\n---"
     )
 
 
@@ -111,5 +110,5 @@ def makefile_lines(path: str, flags: Sequence[str], kinds: Collection[str]) -> s
     run = f"timeout {_HANG_SECONDS} {program}" if "hang" in kinds else program
     # A pipe would lose the exit code of a program that fails after its last line of output.
     if "crash" in kinds or "hang" in kinds:
-        return f"\t{build}\n\t{run} > {program}.out && diff -u {path}.expected {program}.out\n"
+        run = f'({run} || echo "exit code $$?")'
     return f"\t{build}\n\t{run} | diff -u {path}.expected -\n"

@@ -103,8 +103,8 @@ def _construct_words(program: Program, node: ast.AST) -> Iterator[str]:
             yield "extended-slice step"
         case ast.Assign(value=ast.Name() | ast.Attribute()):
             yield "alias callable-value"
-        case ast.Return(value=ast.expr()):
-            yield "return-type"
+        case ast.Return(value=ast.Call()) | ast.Lambda(body=ast.Call()):
+            yield "call-result"
         case ast.Assign(targets=[_, _, *_]):
             yield "chained-assignment"
 

@@ -1,4 +1,4 @@
-"""A full-text search of the tickets and tests in a checkout of pxx. It gives hints, and no verdict."""
+"""A full-text search of the tickets and tests in a checkout of pxx. It gives no verdict."""
 
 import contextlib
 import os
