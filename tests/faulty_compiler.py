@@ -222,11 +222,6 @@ def unpacks_any_length(node, around):
         node.value = call("_first", node.value, ast.Constant(len(node.targets[0].elts)))
 
 
-def loops_over_a_copy(node, around):
-    if isinstance(node, ast.For):
-        node.iter = call("_copied", node.iter)
-
-
 def catches_no_subclass(node, around):
     if isinstance(node, ast.ExceptHandler) and getattr(node.type, "id", "") in (
         "LookupError",

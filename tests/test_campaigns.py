@@ -212,7 +212,7 @@ def test_two_runs_on_one_ledger_lose_no_finding_and_no_hit(user):
     numbers = [json.loads(each.communicate()[0]) for each in runs]
     assert sum(each["new"] for each in numbers) == len(user.findings()) == 2
     assert sum(each["hits"] for each in user.findings()) == sum(
-        each["new"] + each["known"] for each in numbers
+        each["new"] + each["related"] + each["known"] for each in numbers
     )
 
 
