@@ -20,9 +20,16 @@ from nilpy_fuzz.workers.tasks import Context
 pytestmark = pytest.mark.usefixtures("hurried")
 
 
-def build(folder, extra=""):
+def build(folder, extra="", flags=()):
     values = {"STARTS": folder / "starts", "PYTHON": sys.executable, "EXTRA": extra}
-    command = ["cc", "-static", "-o", folder / "new", Path(__file__).with_name("static_compiler.c")]
+    command = [
+        "cc",
+        "-static",
+        *flags,
+        "-o",
+        folder / "new",
+        Path(__file__).with_name("static_compiler.c"),
+    ]
     try:
         subprocess.run(
             [*command, *(f'-D{key}="{each}"' for key, each in values.items())], check=True

@@ -44,7 +44,7 @@ class _Ranking:
         return {
             block: self._usual.rarity(key, block)
             / (1 + sum(each.get(key, 0) >> block & 1 for each in self._passing))
-            for block in bits(self._repro.blocks[key])
+            for block in bits(self._repro.blocks.get(key, 0))
         }
 
     def _score(self, procedure: Procedure, *, blames_back_end: bool) -> float:
@@ -60,7 +60,9 @@ class _Ranking:
         )
 
     def _suspect(self, procedure: Procedure) -> Suspect:
-        return Suspect(procedure.name, *self._code.place(procedure))
+        weights = self._weights(procedure.key)
+        heaviest = max(weights, key=weights.__getitem__, default=0)
+        return Suspect(procedure.name, *self._code.place(procedure, heaviest))
 
     def _died_in(self) -> Suspect | None:
         for frame in self._innermost:

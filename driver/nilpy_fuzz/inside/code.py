@@ -1,6 +1,8 @@
 """What can be seen inside one build: its compiler's procedures, its runtime's, and their source."""
 
+import os
 import re
+from bisect import bisect_left
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path, PurePath
@@ -11,7 +13,7 @@ from nilpy_fuzz.execution.target import Tracing
 from nilpy_fuzz.inside.procedures import Layout, Procedure, compiler_layout, keys_for
 from nilpy_fuzz.source.files import digest
 from nilpy_fuzz.tracing.blocks import explore
-from nilpy_fuzz.tracing.executable import read_image
+from nilpy_fuzz.tracing.executable import read_image, read_lines
 from nilpy_fuzz.tracing.symbols import Place, definitions, read_map
 
 _PASCAL_SUFFIXES = (".pas", ".inc")
@@ -94,11 +96,33 @@ class BuildCode:
             }
         )
 
-    def place(self, procedure: Procedure) -> Place:
-        """No file and line 0 if its source is not at hand."""
+    @cached_property
+    def _lines(self) -> list[tuple[int, Place]]:
+        name = f"{self.cache_name}.lines"
+        return cache.once(name, list[tuple[int, Place]], lambda: read_lines(self.executable))
+
+    @cached_property
+    def _starts(self) -> dict[str, int]:
+        return {each.key: start for start, each in self.compiler.items()}
+
+    def _place_by_dwarf(self, procedure: Procedure, block: int) -> Place | None:
+        if procedure.part == "runtime" or not self._lines:
+            return None
+        start = self._starts[procedure.key]
+        first = bisect_left(self._lines, (start,))
+        at = max(first, bisect_left(self._lines, (start + procedure.offsets[block] + 1,)) - 1)
+        if at == len(self._lines) or self._lines[at][0] >= start + procedure.size:
+            return None
+        file, line = self._lines[at][1]
+        # A ledger is shared, so it names no folder of this machine.
+        return self._label(Path(file), Path(file).parent) if os.path.isabs(file) else file, line
+
+    def place(self, procedure: Procedure, block: int = 0) -> Place:
+        """The block's line by DWARF, or else the procedure's in the source, or else ("", 0)."""
         source = self._runtime_source if procedure.part == "runtime" else self._compiler_source
         places = source.get(procedure.name.lower(), [("", 0)])
-        return places[min(procedure.overload, len(places)) - 1]
+        by_source = places[min(procedure.overload, len(places)) - 1]
+        return self._place_by_dwarf(procedure, block) or by_source
 
     def is_plumbing(self, procedure: Procedure) -> bool:
         """The back end, and the compiler's own copy of the runtime. Most bugs only pass through."""

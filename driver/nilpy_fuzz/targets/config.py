@@ -53,6 +53,11 @@ def _validate(name: str, target: Target) -> None:
         )
         if needs_text and "text" not in groups:
             raise CannotWork(f"{where}.{key} needs a group (?P<text>...)")
+    try:
+        re.compile(target.tracing.reports_errors if target.tracing else "")
+    except re.error as error:
+        message = f"{where}.tracing.reports_errors is not a regular expression: {error}"
+        raise CannotWork(message) from error
     if target.warm and not MODULE_PATH.fullmatch(target.warm.module):
         raise CannotWork(f"{where}.warm.module must be the name of a .py file")
 
