@@ -217,12 +217,12 @@ def test_a_group_that_returns_is_one_new_group(user, grouped):
     assert (done.code, *(done.json[key] for key in ("reopened", "new", "related"))) == (1, 2, 1, 1)
 
 
-def test_check_files_a_new_member_of_an_old_group_as_known(user, stored):
+def test_check_files_a_new_member_of_an_old_group_as_new(user, stored):
     # Its trigger no longer recognises the program, whose own trigger matches its repro.
     change_finding(stored / CRASH, trigger="op=.title()", repro='print("old".swapcase())\n')
     done = user("check", user.write("a.py", 'print("a".swapcase())'), "--json")
     [row] = done.json
-    assert (done.code, row["verdict"], row["group"]) == (0, "known", CRASH)
+    assert (done.code, row["verdict"], row["group"]) == (1, "new", CRASH)
     assert row["id"] != CRASH and (row["id"], "open", CRASH) in rows(user, "--all")
 
 

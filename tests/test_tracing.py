@@ -109,7 +109,10 @@ def test_coverage_tells_what_ran_from_what_did_not(user, checkout):
 
 def test_a_campaign_keeps_its_reach(user, checkout):
     user("coverage").refused("no traced campaign")
-    user("run", "--cases", 2, "--no-triage", "--profile", "v1")
+    said = user("run", "--cases", 2, "--no-triage", "--profile", "v1").out
+    assert re.search(r"executed  0.0% of the front end.*\n +never executed  lower_swapcase", said)
+    user("report", "-o", "page.html")
+    assert "<code>lower_swapcase</code>" in (user.folder / "page.html").read_text()
     rows = {row["procedure"]: row for row in user("coverage", "--json").json["procedures"]}
     assert (rows["lower_print"]["reached"], rows["crash_in_it"]["reached"]) == (1, 0)
 

@@ -54,8 +54,8 @@ class Books:
         return lifecycle.first_of(self.records, name) in new_groups
 
     def is_news(self, name: str) -> bool:
-        """Whether this command has filed or reopened it, in a group that counts as new."""
-        return name in (*self._new, *self._related) and self._is_in_new_group(name)
+        """Whether this command has filed or reopened it."""
+        return name in (*self._new, *self._related)
 
     def _note_reopened(self, name: str) -> str:
         if self._is_in_new_group(name):

@@ -168,11 +168,9 @@ class Checker:
         self._session.drive(lambda: self._triage_job() or self._examine_job(), tick)
 
     def _as_it_stands(self, verdict: Verdict) -> Verdict:
-        """Whichever file came first, a cause that this command filed in a new group is new."""
-        if verdict.id and verdict.id in self._books.records and self._books.is_news(verdict.id):
-            return replace(verdict, verdict="new")
-        is_filed = verdict.verdict in ("new", "related")
-        return replace(verdict, verdict="known") if is_filed else verdict
+        """Whichever file came first, what this command filed is new. A group is only a guess."""
+        is_news = verdict.id and self._books.is_news(verdict.id)
+        return replace(verdict, verdict="new") if is_news else verdict
 
     def causes_of(self, name: str) -> list[Verdict]:
         """In the order in which they were met. Never empty."""

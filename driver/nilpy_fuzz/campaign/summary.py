@@ -18,6 +18,7 @@ _COUNTS = (
 ).split()
 _PURPOSES = ("fuzz", "mutation", "triage", "refusals", "slow", "probes", "corpus", "recheck")
 _COSTLIEST_TRIGGERS = 5
+_LARGEST_PROCEDURES = 4
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,10 @@ class Summary:
     dodge_shares: dict[str, float]
     """The share of programs that each of the costliest triggers cut into."""
     corpus_skipped: dict[str, int]
+    executed: dict[str, float]
+    """The share of blocks, in the front end and in the runtime."""
+    never_executed: tuple[str, ...]
+    """The largest such procedures."""
 
 
 def numbers(campaign: Campaign) -> dict[str, float]:
@@ -65,6 +70,7 @@ def numbers(campaign: Campaign) -> dict[str, float]:
         "seconds": round(time.monotonic() - session.started, 2),
         "cpu_seconds": round(tally["cpu_ms"] / 1000 + own_cpu.user + own_cpu.system, 2),
         "compiler_seconds": round(tally["compiler_ms"] / 1000, 2),
+        "locating_cpu_seconds": round(tally["tracing_ms"] / 1000, 2),
         **{f"{each}_compiles": tally[f"{each}.compiles"] for each in _PURPOSES},
         **{f"{each}_cpu_seconds": round(tally[f"{each}.cpu_ms"] / 1000, 2) for each in _PURPOSES},
         **{
@@ -77,6 +83,8 @@ def summarise(campaign: Campaign) -> Summary:
     session, plan = campaign.session, campaign.plan
     reached = reach(campaign.cells, plan.profile)
     made = max(campaign.counts["cases"] + campaign.counts["dodged"], 1)
+    tracing = session.setup.target.tracing
+    executed = campaign.reach.shares(tracing)
     dodges = Counter(
         {
             cause.id: campaign.triggers[cause.triggers[0]]["dodged"]
@@ -99,6 +107,7 @@ def summarise(campaign: Campaign) -> Summary:
             "pairs_reached": reached.pairs_reached,
             "pairs_valid": reached.pairs_valid,
             "corpus_programs": len(campaign.corpus.parents),
+            **{f"{part.replace(' ', '_')}_reach": share for part, share in executed.items()},
         },
         new=tuple(record.id for record in campaign.books.new),
         related=tuple(record.id for record in campaign.books.related),
@@ -121,4 +130,8 @@ def summarise(campaign: Campaign) -> Summary:
         )
         if plan.corpus
         else {},
+        executed=executed,
+        never_executed=tuple(
+            each.procedure for each in campaign.reach.never_run(tracing)[:_LARGEST_PROCEDURES]
+        ),
     )

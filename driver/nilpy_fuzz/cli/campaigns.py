@@ -107,7 +107,8 @@ def run(
             else "the target refuses every probe"
         )
         raise CannotWork(f"no program was compared: {cause}")
-    return int(bool(campaign.books.new))
+    # A group is a guess, and a regression is news whatever it looks like.
+    return int(bool(campaign.books.new or (baseline and campaign.books.related)))
 
 
 @command("recheck --pxx ~/pxx", runs_programs=True)

@@ -112,7 +112,7 @@ def check_files(
         return INTERRUPTED
     verdicts = {name: weightiest(causes) for name, causes in results.items()}
     words = {each.verdict for each in verdicts.values()}
-    if books.new or "unfinished" in words:
+    if books.new or books.related or "unfinished" in words:
         return 1
     if words == {"invalid"} or "refused" in words or len(origins) < len(results):
         name, first = next(

@@ -179,5 +179,5 @@ def report(common: Common, output: Path) -> None:
     # Jinja takes a tenth of the start-up time, and no other command needs it.
     from nilpy_fuzz.report import page
 
-    write_text(output, page.render(common.ledger, find_target(common.target).profile))
+    write_text(output, page.render(common.ledger, find_target(common.target)))
     _answer(common, {"path": str(output)}, str(output))

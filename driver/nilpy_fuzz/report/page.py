@@ -7,15 +7,19 @@ from datetime import datetime
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from nilpy_fuzz.campaign.coverage import pair_counts, reach, valid_pairs
+from nilpy_fuzz.execution.target import Target
 from nilpy_fuzz.ledger.history import Counts, read_coverage
 from nilpy_fuzz.ledger.lifecycle import first_of, groups, ranked
+from nilpy_fuzz.ledger.reach import read_reach
 from nilpy_fuzz.ledger.store import Ledger, Record
 from nilpy_fuzz.printable import printable
 from nilpy_fuzz.report.hints import SUSPECTS_HEADING, describe_ending, likeliest, place_of
+from nilpy_fuzz.report.reach import describe_shares
 from nilpy_fuzz.report.terminal import BOUNDARY_ROWS, describe_others
 from nilpy_fuzz.report.wording import actual_text, describe_levels, describe_original
 
 _CHART_WIDTH, _CHART_HEIGHT = 600, 140
+_LARGEST_PROCEDURES = 20
 
 
 def _first_seen(record: Record) -> datetime | None:
@@ -72,8 +76,8 @@ def _groups(records: Mapping[str, Record]) -> list[list[Record]]:
     ]
 
 
-def render(ledger: Ledger, profile: str) -> str:
-    records = ledger.read()
+def render(ledger: Ledger, target: Target) -> str:
+    records, executed = ledger.read(), read_reach(ledger.folder)
     environment = Environment(
         loader=PackageLoader("nilpy_fuzz.report", "."),
         autoescape=True,
@@ -98,5 +102,7 @@ def render(ledger: Ledger, profile: str) -> str:
         boundary_rows=BOUNDARY_ROWS,
         suspects_heading=SUSPECTS_HEADING,
         timeline=_timeline([records[first] for first in groups(records)]),
-        map=_map(read_coverage(ledger.folder), profile),
+        map=_map(read_coverage(ledger.folder), target.profile),
+        executed=describe_shares(executed.shares(target.tracing)),
+        never_run=executed.never_run(target.tracing)[:_LARGEST_PROCEDURES],
     )

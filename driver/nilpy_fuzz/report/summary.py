@@ -6,6 +6,7 @@ from nilpy_fuzz.campaign.summary import Summary
 from nilpy_fuzz.execution.outcome import TOLERANCES
 from nilpy_fuzz.ledger.lifecycle import ranked_members
 from nilpy_fuzz.ledger.store import Record
+from nilpy_fuzz.report.reach import describe_shares
 from nilpy_fuzz.report.terminal import line, list_findings, plural
 
 _NAMES_SHOWN = 4
@@ -33,6 +34,8 @@ def _rows(summary: Summary) -> dict[str, str]:
         ),
         "dodged": f"{n['dodged']} programs dropped, {n['trimmed']} trimmed",
         "most by": _some(f"{name} {share:.1%}" for name, share in summary.dodge_shares.items()),
+        "executed": describe_shares(summary.executed),
+        "never executed": ", ".join(summary.never_executed),
         "reached": f"{n['pairs_reached']} of {n['pairs_valid']} operation x route pairs",
         "not reached": _some(summary.not_reached),
         "refused, so off": _some(summary.switched_off),
