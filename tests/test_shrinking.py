@@ -69,7 +69,7 @@ def test_classes_closures_and_handlers_shrink_to_one_plain_line(user):
     )
     assert done.code == 0
     assert done.json["repro"] == (user.folder / "small.npy").read_text() == "print(-1 // 2)\n"
-    assert done.json["title"] == "`//` on int and int with one negative prints 0, not -1"
+    assert done.json["title"] == "`-1 // 2` prints 0, not -1"
     assert done.json["original"]["failure"]["actual"] == "shares [30, -23]"
     rows = {row["change"]: row["result"] for row in done.json["boundary"]}
     assert (rows["`//` -> `%`"], rows["`-1` through a parameter"]) == ("passes", "fails")

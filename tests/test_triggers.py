@@ -6,6 +6,7 @@ from nilpy_fuzz.explain.learn import Witness, learn
 from nilpy_fuzz.explain.trigger import parse_trigger
 from nilpy_fuzz.source.edits import respell
 from nilpy_fuzz.source.sites.reader import sites_of
+from nilpy_fuzz.source.sites.routes import widen_routes
 
 SETTINGS = [
     "print({})\n",
@@ -13,6 +14,10 @@ SETTINGS = [
     "class Box:\n    def get(self):\n        for i in range(2):\n            print(i, {})\n"
     "Box().get()\n",
 ]
+DATACLASSES = (
+    "from dataclasses import dataclass\n"
+    "@dataclass\nclass B:\n    q: int\n@dataclass\nclass C(B):\n    r: float\n"
+)
 
 
 @pytest.mark.parametrize(
@@ -29,6 +34,28 @@ SETTINGS = [
 def test_conditions_hold_together_on_one_site(oracle, source, matches):
     trigger = parse_trigger("op=%,// a=float a.route!=element b.value=inexact")
     assert trigger.matches(sites_of(oracle.observe(source))) == matches
+
+
+def test_a_family_is_written_as_one_word_and_read_either_way():
+    methods = ",".join(f".{each}()" for each in dir(str) if not each.startswith("_"))
+    listed = parse_trigger(f"op={methods} a.route=field,fresh-field")
+    assert str(listed) == "op=STR-METHOD a.route=field,fresh-field"
+    assert parse_trigger(str(listed)) == listed
+
+
+@pytest.mark.parametrize(
+    ("failing", "passing", "matched", "spared"),
+    [
+        ("fresh-field", "literal global field element", "fresh-property", "local closure"),
+        ("element parameter", "literal global", "loop-variable unpacked", "local conditional"),
+        ("literal global call", "element parameter", "local closure", "loop-variable"),
+        ("local", "literal", "local", "global element"),
+    ],
+)
+def test_an_untried_route_goes_the_way_of_its_family(failing, passing, matched, spared):
+    routes, is_negated = widen_routes(frozenset(failing.split()), frozenset(passing.split()))
+    assert all((each in routes) != is_negated for each in f"{failing} {matched}".split())
+    assert all((each in routes) == is_negated for each in f"{passing} {spared}".split())
 
 
 @pytest.mark.parametrize("text", ["op=!=,<= a.route!=local,literal ; op=def", "op=+= target=field"])
@@ -99,14 +126,15 @@ def test_a_cause_in_either_operand_is_one_finding(user, fault, left, right):
     [first] = user.plant(fault)(*check, user.write("left.py", f"print({left})")).json
     [second] = user(*check, user.write("right.py", f"print({right})")).json
     assert (second["verdict"], second["id"]) == ("known", first["id"])
-    assert "with one" in user.findings()[0]["title"]
+    assert "either." in user.findings()[0]["trigger"]
 
 
 def test_no_neighbour_breaks_an_annotation_that_the_repro_keeps(user):
     user.plant("big_in_annotated").check("def f(x: int):\n    print(x)\nf(2**70)\n")
     [finding] = user.findings()
     assert "overflows" in finding["trigger"]
-    assert not any('"ab"' in row["change"] for row in finding["boundary"])
+    with_text = [row["program"] for row in finding["boundary"] if '"ab"' in row["program"]]
+    assert with_text and not any("x: int" in each for each in with_text)
 
 
 def test_a_crash_that_prints_nothing_still_gets_its_route(user):
@@ -236,6 +264,18 @@ def test_builtins_that_are_refused_alike_as_values_are_one_finding(user):
             "class A: pass\nclass B(A):\n  def m(self): A.__init__(self)",
         ),
         ("op=lambda stale=global", "g = lambda: y\ny = 1", "y = 1\ng = lambda: y"),
+        ("op=def receiver=renamed", "class B:\n  def m(y): pass", "class B:\n  def m(self): pass"),
+        (
+            "op=def receiver=renamed",
+            "class B:\n  @property\n  def m(y): pass",
+            "class B:\n  @staticmethod\n  def m(y): pass",
+        ),
+        ("op=call forward=def", "def f(): g()\ndef g(): pass", "def g(): pass\ndef f(): g()"),
+        ("op=def hides=variable", "def f(x): pass", "def f(y): pass"),
+        ("op=print() clash=yes", "p = 1\nprint(p)", "q = 1\nprint(q)"),
+        ("op=field homonym=yes", "class B: p = 2\nprint(x.p)", "class B(A): p = 2\nprint(x.p)"),
+        ("op=assign inexact=yes", DATACLASSES + "C(1, 2)", DATACLASSES + "C(1, 2.0)"),
+        ("op=assign inexact=yes", DATACLASSES + "C(1.0, 2.0)", DATACLASSES + "C(1, r=2.0)"),
         ("op=assign bracketed=yes", "(y) = 1", "y = (1)"),
         ("op=assign was=object borrowed=no", "x = 1", "def f():\n  global x\n  x = 1\nf()"),
         ("op=tuple bare=yes", "y = 1, 2", "y, z = 1, 2"),

@@ -306,7 +306,7 @@ class _Triage:
             compiler.require_health()
         compiler.build.require(compiler.setup.build, thorough=True)
         finding = make_finding(
-            self.case, minimal.subject, evidence, explanation, way.flags, levels, compiler.setup
+            self.case, minimal, evidence, explanation, way.flags, levels, compiler.setup
         )
         inside = look_inside(
             compiler,

@@ -9,21 +9,18 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from nilpy_fuzz.explain.trigger import Condition, Pattern, Trigger
-from nilpy_fuzz.source.scopes import FRESH, UNTYPED_ROUTES
 from nilpy_fuzz.source.sites.operators import (
     ARITHMETIC,
+    AUGMENTED,
     ITERATORS,
     ORDERINGS,
     STR_METHODS,
     UNLIKE_METHODS,
 )
 from nilpy_fuzz.source.sites.reader import ABSENT, OPERANDS, Site, Sites
+from nilpy_fuzz.source.sites.routes import FRESH_ROUTES, widen_routes
 
-_OPERATOR_FAMILIES = [
-    ARITHMETIC,
-    frozenset(f"{symbol}=" for symbol in ARITHMETIC),
-    ORDERINGS,
-]
+_OPERATOR_FAMILIES = [ARITHMETIC, AUGMENTED, ORDERINGS]
 _OPEN_FROM_TYPES = 3
 # A single neighbour can pass by luck, so a far-fetched condition needs more than one.
 _LEAST_EVIDENCE = 0.85
@@ -52,8 +49,9 @@ COMMONPLACE = (
 )
 _ODDITIES = frozenset(
     {"changes", "misfit", "stale", "retypes", "wide-default", "big-negative", "a.parens"}
+    | {"receiver", "forward", "hides", "homonym", "clash"}
 )
-_FRESH_ROUTES = frozenset(each for each in UNTYPED_ROUTES if each.startswith(FRESH))
+_USUAL_KEYS = frozenset("a b c a.op b.op c.op target parameters arguments member".split())
 _DECISIVE_WEIGHT = 10
 TELLING = 4
 """The prominence from which a pattern can stand for a cause."""
@@ -65,6 +63,10 @@ _PLAUSIBILITY = {
     "parens": 0.5,
     "use": 0.5,
     "type": 0.5,
+    "member": 0.8,
+    "arguments": 0.5,
+    "parameters": 0.5,
+    "ends": 0.4,
 }
 
 
@@ -76,6 +78,8 @@ class Witness:
     failing: list[Site] = field(default_factory=list)
     passing: list[Site] = field(default_factory=list)
     is_essential: bool = False
+    proven: set[str] = field(default_factory=set)
+    """The keys of its facts without which, and with nothing else changed, the program passed."""
     conditions: list[Condition] = field(default_factory=list)
 
     @property
@@ -86,14 +90,14 @@ class Witness:
             ops |= family if len(ops & family) > 3 else frozenset()
         if ops >= {f".{name}()" for name in UNLIKE_METHODS}:
             ops |= STR_METHODS
-        return Pattern(ops, tuple(sorted(self.conditions, key=str)))
+        asked = {each.key for each in self.conditions if not each.negated}
+        needed = (each for each in self.conditions if not (each.negated and each.key in asked))
+        return Pattern(ops, tuple(sorted(needed, key=str)))
 
     def values(self, key: str) -> list[frozenset[str]]:
         values = [frozenset(site.facts.get(key, ABSENT)) for site in (self.site, *self.failing)]
         if key in OPERANDS and len(ITERATORS & frozenset.union(*values)) > 1:
             return [each | ITERATORS if each & ITERATORS else each for each in values]
-        if key.endswith(".route") and values[0] == {FRESH + "field"}:
-            return [values[0] | _FRESH_ROUTES, *values[1:]]
         return values
 
     def options(self) -> Iterator[Condition]:
@@ -112,11 +116,15 @@ class Witness:
                 continue
             if key == "a.route" and self.site.op == "return":
                 # Each route has its own way of spoiling an inferred type, so none stands for more.
-                yield Condition(key, union)
+                yield Condition(key, union | FRESH_ROUTES if values[0] <= FRESH_ROUTES else union)
+                continue
+            if key.endswith(".route") and ruled_out:
+                yield Condition(key, *widen_routes(union, ruled_out))
                 continue
             # Where several values fail, those that were not tried probably do too.
             is_broad = len(set(values)) > 1
-            if ruled_out and (is_broad or len(ruled_out) == 1) and not key.endswith(".op"):
+            has_one_exception = len(ruled_out) == 1 and ruled_out != {*ABSENT}
+            if ruled_out and (is_broad or has_one_exception) and not key.endswith(".op"):
                 yield Condition(key, ruled_out, negated=True)
             if not is_broad and not (key.endswith(".op") and union == {*ABSENT}):
                 yield Condition(key, union)
@@ -132,7 +140,7 @@ class Witness:
             is_link = aspect == "op" and union <= essential_ops and not is_instance
             is_call = self.site.op in ("call", "method-call") and "star" not in self.site.marks
             is_argument = is_call and key != "a"
-            is_type = (key in OPERANDS and not is_argument) or key == "was"
+            is_type = (key in OPERANDS and not is_argument) or key in ("was", "annotation")
             if key in _ODDITIES & self.site.marks:
                 union = frozenset(self.site.facts[key])
             # An arm that a neighbour does not take says nothing against its type.
@@ -143,7 +151,7 @@ class Witness:
             is_spelling = aspect == "parens" and isinstance(
                 self.site.operands[OPERANDS.index(letter)], ast.Name
             )
-            if key in self.site.marks or is_link or is_type or is_spelling:
+            if key in self.site.marks | self.proven or is_link or is_type or is_spelling:
                 self.conditions.append(Condition(key, union))
 
 
@@ -154,15 +162,18 @@ def oddities(pattern: Pattern) -> frozenset[str]:
     }
 
 
+def _is_telling(condition: Condition, pattern: Pattern) -> bool:
+    if condition.key == "returns":
+        return not condition.negated
+    if pattern.ops <= {"call", "method-call"} and condition.key in ("value", "type"):
+        return False  # What a call gives was made somewhere else.
+    is_usual = condition.values in ({"__init__"}, {"def"}, {"class"}, {"self"})
+    return condition.key not in _USUAL_KEYS and not is_usual
+
+
 def prominence(pattern: Pattern) -> int:
     """How much a pattern says about the cause: 0 for what most programs have."""
-    telling = [
-        each
-        for each in pattern.conditions
-        if each.key
-        not in ("a", "b", "c", "a.op", "b.op", "c.op", "target", "parameters", "arguments")
-        and each.values != {"__init__"}
-    ]
+    telling = [each for each in pattern.conditions if _is_telling(each, pattern)]
     if pattern.ops <= {"print()", "import"}:
         return 0
     rarity = 0 if pattern.ops <= {*COMMONPLACE} else 3 + bool(pattern.conditions)
@@ -192,6 +203,8 @@ def _exclude(witnesses: Sequence[Witness], examples: Sequence[Sites], tolerated:
             for condition in witness.options():
                 score = sum(not any(map(condition.holds, sites)) for sites in found)
                 plausibility = _PLAUSIBILITY.get(condition.key.rpartition(".")[2], 1.0)
+                if condition.key == "scope" and witness.site.op == "def":
+                    plausibility /= 2  # What a nested def captures is the likelier cause.
                 weighted = score * plausibility * (1 if witness.is_essential else 0.4)
                 if weighted > best_score:
                     best_score, best = weighted, (witness, condition)

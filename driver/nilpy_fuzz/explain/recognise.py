@@ -6,8 +6,10 @@ A verdict is earned on a minimal program that shows the cause's symptom, or by a
 import ast
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from weakref import WeakKeyDictionary
 
 from nilpy_fuzz.execution.compiler import Compiler
+from nilpy_fuzz.execution.oracle import Oracle
 from nilpy_fuzz.execution.outcome import Divergence, Trial
 from nilpy_fuzz.execution.ways import Alone, Way, quickest
 from nilpy_fuzz.explain.causes import Cause, present, with_values, without_statements
@@ -23,6 +25,16 @@ from nilpy_fuzz.targets.pxx.symptoms import SYMPTOMS
 
 Tried = dict[str, Divergence | None]
 """How programs came out on one build, by a hash of their source."""
+
+_ENTRY_SUBJECTS: WeakKeyDictionary[Oracle, dict[str, Subject]] = WeakKeyDictionary()
+
+
+def _entry_subject(oracle: Oracle, source: str) -> Subject:
+    """A catalogue entry's program, run under CPython once for all the tasks of a worker."""
+    subjects = _ENTRY_SUBJECTS.setdefault(oracle, {})
+    if source not in subjects:
+        subjects[source] = oracle.observe(source)
+    return subjects[source]
 
 
 def _operations(subject: Subject) -> set[str]:
@@ -64,7 +76,9 @@ class KnownCauses:
         """Tries the catalogue entries among these, and forgets those that this build has fixed."""
         sources = {cause.entry.program for cause in causes if cause.entry}
         subjects = [
-            self._oracle.observe(each) for each in sorted(sources) if digest(each) not in self.tried
+            _entry_subject(self._oracle, each)
+            for each in sorted(sources)
+            if digest(each) not in self.tried
         ]
         compiler = self._compiler
         before = compiler.tally["compiles"]
@@ -138,7 +152,7 @@ class KnownCauses:
             return False
         if note.symptom == "any" and divergence.is_at_compile_time:
             return True
-        witness = self._oracle.observe(entry.program)
+        witness = _entry_subject(self._oracle, entry.program)
         if note.symptom:
             # Such a symptom could have other causes, so the program must do nothing else.
             is_alone = _operations(subject) <= {*trigger.ops, *_operations(witness), *COMMONPLACE}

@@ -2,26 +2,24 @@
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, islice, zip_longest
+from itertools import islice
 
 from nilpy_fuzz.execution.oracle import Oracle
 from nilpy_fuzz.execution.outcome import Divergence, Trial
 from nilpy_fuzz.execution.ways import Way
-from nilpy_fuzz.explain.boundary import Result, Row
-from nilpy_fuzz.explain.causes import Cause, present
+from nilpy_fuzz.explain.boundary import Result, Row, changed_line
+from nilpy_fuzz.explain.causes import Cause
 from nilpy_fuzz.explain.learn import Witness, learn
+from nilpy_fuzz.explain.neighbours import Neighbour, Neighbourhood
 from nilpy_fuzz.explain.trigger import Trigger
-from nilpy_fuzz.explain.variations import VARIATIONS
 from nilpy_fuzz.explain.variations.variation import Variation
-from nilpy_fuzz.shrink.slipping import writes_something_new
 from nilpy_fuzz.source.edits import main_function
-from nilpy_fuzz.source.program import Edit, apply, parse_if_valid
 from nilpy_fuzz.source.sites.operators import ARITHMETIC
 from nilpy_fuzz.source.sites.reader import Site, Sites, sites_of
-from nilpy_fuzz.source.slices import sweep, sweeps
 from nilpy_fuzz.source.subject import Subject
 from nilpy_smith import Recipe, generate
 
@@ -32,6 +30,7 @@ _MAX_LINES = 2000
 _MAX_HANGS = 5
 _MAX_COMPILES = 12
 """For a way that is not quick."""
+_MAX_RETRIES = 12
 _ORDINARY_PROGRAMS = 100
 
 
@@ -39,8 +38,11 @@ _ORDINARY_PROGRAMS = 100
 class Explanation:
     trigger: Trigger
     boundary: tuple[Row, ...]
+    """Those that tell most come first."""
     other_failures: tuple[Trial, ...]
     """Neighbours that went wrong in a way that the trigger does not account for."""
+    contrast: str = ""
+    """A line that passes, and differs only in that an operand comes by a plainer route."""
 
 
 _ORDINARY: list[Sites] = []
@@ -56,81 +58,7 @@ def ordinary_programs(oracle: Oracle) -> list[Sites]:
     return _ORDINARY
 
 
-@dataclass(frozen=True)
-class _Neighbour:
-    variation: Variation
-    edits: tuple[Edit, ...]
-    subject: Subject
-
-    def counterpart(self, site: Site, base: Subject) -> Site | None:
-        """The same site after the edits, unless they removed it."""
-        start, end = base.program.start(site.node), base.program.end(site.node)
-        for edit in self.edits:
-            is_covered = any(each.start <= start and end <= each.end for each in edit)
-            if is_covered and not (self.variation.swaps_operator and edit is self.edits[0]):
-                return self._moved(site, base)
-            start += sum(
-                len(each.text) - (each.end - each.start) for each in edit if each.end <= start
-            )
-            inside = (each for each in edit if each.start < end and each.end <= end)
-            end += sum(len(each.text) - (each.end - each.start) for each in inside)
-        program = self.subject.program
-        return min(
-            (
-                each
-                for each in sites_of(self.subject).all
-                if type(each.node) is type(site.node) and (each.op == "name") == (site.op == "name")
-            ),
-            key=lambda each: (
-                abs(program.start(each.node) - start) + abs(program.end(each.node) - end)
-            ),
-            default=None,
-        )
-
-    def _moved(self, site: Site, base: Subject) -> Site | None:
-        def alike(subject: Subject) -> list[Site]:
-            same_op = sites_of(subject).by_op.get(site.op, ())
-            return [
-                each
-                for each in same_op
-                if subject.program.text(each.node) == base.program.text(site.node)
-            ]
-
-        now = alike(self.subject)
-        return now[0] if len(now) >= len(alike(base)) else None
-
-
-def _broken_annotations(subject: Subject) -> set[str]:
-    """A compiler that trusts annotations goes wrong on each of these, whatever else it does."""
-    sites = sites_of(subject).all
-    return {key for key in ("inexact", "overflows") if any(key in each.facts for each in sites)}
-
-
-def _neighbours(oracle: Oracle, base: Subject, causes: Sequence[Cause]) -> Iterator[_Neighbour]:
-    seen = {base.source}
-    known, broken = present(causes, base), _broken_annotations(base)
-    # Sweeping a neighbour clears away the route that it replaced, but must take nothing else.
-    can_sweep = sweep(base.source) == base.source
-    # In turns, so that every sort of change is tried even if not all of each can be.
-    for variation in filter(None, chain(*zip_longest(*(vary(base) for vary in VARIATIONS)))):
-        source = apply(base.source, variation.edit)
-        edits = [variation.edit]
-        for swept, edit in sweeps(source) if can_sweep else ():
-            source = swept
-            edits.append(edit)
-        program = None if source in seen else parse_if_valid(source)
-        seen.add(source)
-        if not program or writes_something_new(base.program, program):
-            continue
-        subject = oracle.edit(base, source)
-        if not subject or subject.prints_address or _broken_annotations(subject) - broken:
-            continue
-        # A neighbour with another cause would fail for that reason, and widen this trigger.
-        if all(each in known or each.is_wide for each in present(causes, subject)):
-            yield _Neighbour(variation, tuple(edits), subject)
-
-
-def _try_neighbours(way: Way, neighbours: Sequence[_Neighbour]) -> Iterator[Trial]:
+def _try_neighbours(way: Way, neighbours: Sequence[Neighbour]) -> Iterator[Trial]:
     """As many as can be afforded."""
     tally, hangs = way.compiler.tally, 0
     last_compile = tally["compiles"] + _MAX_COMPILES
@@ -141,9 +69,36 @@ def _try_neighbours(way: Way, neighbours: Sequence[_Neighbour]) -> Iterator[Tria
             return
 
 
+def _may_pass_for_emptiness(neighbour: Neighbour, trial: Trial) -> bool:
+    """Whether it agrees, and has or computes an empty value that it was not made to test."""
+    if not trial.agrees or neighbour.variation.changes_value:
+        return False
+    subject = neighbour.subject
+    seen = filter(None, map(subject.seen, subject.program.nodes))
+    return any("empty" in each.classes for each in seen) or bool(neighbour.variation.swaps_operator)
+
+
+def _retried_with_fuller_values(
+    way: Way, neighbourhood: Neighbourhood, minimal: Trial, tried: dict[Neighbour, Trial]
+) -> list[tuple[Neighbour, Trial]]:
+    """`set() & set()` passes whatever `&` does. Such a row gives way to one with values in it."""
+    doubtful = [each for each, trial in tried.items() if _may_pass_for_emptiness(each, trial)]
+    unchanged = Neighbour(Variation("the repro", ()), 0, (), minimal.subject)
+    control = neighbourhood.with_fuller_values(unchanged) if doubtful else None
+    # If the repro itself needs its values as they are, they are not shrinking's doing.
+    if not control or not way.trial(control.subject).divergence:
+        return [*tried.items()]
+    doubtful.sort(key=lambda each: not each.variation.swaps_operator)
+    pairs = ((each, neighbourhood.with_fuller_values(each)) for each in doubtful)
+    fuller = dict(islice(((old, new) for old, new in pairs if new), _MAX_RETRIES))
+    retried = zip(fuller, _try_neighbours(way, [*fuller.values()]), strict=False)
+    failed = {old: (fuller[old], trial) for old, trial in retried if trial.divergence}
+    return [failed.get(each, (each, trial)) for each, trial in tried.items()]
+
+
 @dataclass(frozen=True, eq=False)
 class _Tried:
-    neighbour: _Neighbour
+    neighbour: Neighbour
     trial: Trial
     counterparts: list[tuple[Witness, Site | None]]
 
@@ -207,6 +162,15 @@ class _Table:
         kept = [each for each, site in trial.counterparts if site]
         return [each for each in witnesses if each in kept] or witnesses
 
+    def _take_pass(self, trial: _Tried) -> None:
+        key = trial.neighbour.variation.removes
+        for witness, site in trial.counterparts:
+            if site:
+                witness.passing.append(site)
+            if key in witness.site.facts and (not site or site.fact(key) != witness.site.fact(key)):
+                witness.proven.add(key)
+                witness.is_essential = True
+
     def _is_true_pass(self, trial: _Tried) -> bool:
         if trial.neighbour.variation.swaps_operator:
             return False  # The trigger names its operators; this says nothing of the rest.
@@ -215,8 +179,36 @@ class _Table:
         # Else the wrong answer merely happens to be the right one here.
         return trial.neighbour.subject.expected != self._wrong_output()
 
+    def _rows(
+        self, trials: Sequence[_Tried], failures: Sequence[_Tried], trigger: Trigger
+    ) -> dict[_Tried, Row]:
+        """A pass and a failure of each sort in turn, and last the rows that tell little."""
+        needed = {site for each in trigger.patterns[:1] for site in each.find(sites_of(self._base))}
+        turns: Counter[tuple[int, Result]] = Counter()
+        rows, ranks = {}, {}
+        for trial in trials:
+            neighbour, result = trial.neighbour, self._result(trial, failures)
+            lacks_the_operation = not any(
+                site for each, site in trial.counterparts if each.site in needed
+            )
+            is_luck = neighbour.subject.expected == self._wrong_output()
+            tells_little = result == "fails differently" or (
+                result == "passes"
+                and (is_luck or (lacks_the_operation and not neighbour.variation.keeps_output))
+            )
+            turn = turns[neighbour.sort, result]
+            if result == "fails" and neighbour.variation.keeps_output:
+                turn += 1  # That a name or the order makes no difference is no surprise.
+            elif not tells_little:
+                turns[neighbour.sort, result] += 1
+            program = neighbour.subject.program
+            line = changed_line(self._base.program, program)
+            rows[trial] = Row(neighbour.variation.change, line, result, program.source)
+            ranks[trial] = tells_little, turn, neighbour.sort, result != "passes"
+        return {each: rows[each] for each in sorted(trials, key=ranks.__getitem__)}
+
     def conclude(
-        self, oracle: Oracle, tried: Sequence[tuple[_Neighbour, Trial]], agreeing: Sequence[Subject]
+        self, oracle: Oracle, tried: Sequence[tuple[Neighbour, Trial]], agreeing: Sequence[Subject]
     ) -> Explanation:
         witnesses = self._witnesses()
         trials = [
@@ -231,24 +223,21 @@ class _Table:
         failures = [*filter(self._fails_alike, trials)]
         swaps = [each for each in failures if _swaps_apart(each)]
         passing = [sites_of(each) for each in agreeing if each.path == self._base.path]
-        rows = []
         for trial in trials:
-            subject, change = trial.neighbour.subject, trial.neighbour.variation.change
-            rows.append(
-                Row(change, _changed_line(self._base, subject), self._result(trial, failures))
-            )
             if trial in failures:
                 # Just two operators that fail alike may well have a bug each.
                 if swaps != [trial] and trial.neighbour.variation.widens:
                     witnesses = self._take_failure(trial, witnesses)
             elif self._is_true_pass(trial):
-                passing.append(sites_of(subject))
-                for witness, site in trial.counterparts:
-                    witness.passing += [site] if site else []
+                passing.append(sites_of(trial.neighbour.subject))
+                self._take_pass(trial)
         trigger = learn(witnesses, passing, partial(ordinary_programs, oracle))
         others = (each.trial for each in trials if each.divergence and each not in failures)
         unexplained = (each for each in others if not trigger.matches(sites_of(each.subject)))
-        return Explanation(trigger, tuple(rows), tuple(unexplained))
+        rows = self._rows(trials, failures, trigger)
+        plainer = (row for each, row in rows.items() if each.neighbour.variation.is_plainer)
+        contrast = next((row.line for row in plainer if row.result == "passes"), "")
+        return Explanation(trigger, tuple(rows.values()), tuple(unexplained), contrast)
 
 
 def explain(
@@ -257,8 +246,10 @@ def explain(
     """`agreeing` are smaller programs that the reducer has already seen pass."""
     oracle, base = way.compiler.oracle, minimal.subject
     limit = min(_MAX_NEIGHBOURS, _MAX_LINES // len(base.program.lines) + 5)
-    neighbours = list(islice(_neighbours(oracle, base, causes), limit))
-    tried = list(zip(neighbours, _try_neighbours(way, neighbours), strict=False))
+    neighbourhood = Neighbourhood(oracle, base, causes)
+    neighbours = list(islice(neighbourhood, limit))
+    trials = dict(zip(neighbours, _try_neighbours(way, neighbours), strict=False))
+    tried = _retried_with_fuller_values(way, neighbourhood, minimal, trials)
     return _Table(minimal).conclude(oracle, tried, agreeing)
 
 
@@ -275,10 +266,3 @@ def _swaps_apart(trial: _Tried) -> bool:
 
 def _shape(output: str) -> str:
     return re.sub(r"\d+", "9", re.sub(r"0x\w+", "", output))
-
-
-def _changed_line(base: Subject, neighbour: Subject) -> str:
-    old = {line.strip() for line in base.program.lines}
-    new = [line.strip() for line in neighbour.program.lines if line.strip() not in old]
-    telling = [line for line in new if not line.startswith(("def ", "class ")) and line != "main()"]
-    return "; ".join((telling or new)[-2:])

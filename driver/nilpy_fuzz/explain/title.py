@@ -1,88 +1,87 @@
-"""Puts a trigger and its symptom into a title, and into an id."""
+"""A finding's title and id. A title is the code that fails, what goes wrong, and when.
 
+`abs(True)` prints True, not 1
+`return x.p` segfaults when the receiver of `m` is not named `self`
+"""
+
+import ast
 import re
-from itertools import permutations
 
-from nilpy_fuzz.execution.outcome import Divergence
-from nilpy_fuzz.explain.learn import oddities, prominence
-from nilpy_fuzz.explain.phrases import phrase, taking, unpacks, unpacks_a_function
-from nilpy_fuzz.explain.symptom import symptom
-from nilpy_fuzz.explain.trigger import Pattern, Trigger
+from nilpy_fuzz.execution.outcome import Divergence, Trial
+from nilpy_fuzz.explain.symptom import diagnostic, symptom
+from nilpy_fuzz.explain.table import Explanation
+from nilpy_fuzz.explain.trigger import Trigger
+from nilpy_fuzz.explain.wording.conditions import MAX_CODE, Conditions, code
+from nilpy_fuzz.explain.wording.focus import focus_of, matches_of
+from nilpy_fuzz.source.program import Program, parse_if_valid
+from nilpy_fuzz.source.quoting import heading, outline
 from nilpy_fuzz.source.sites.operators import BINARY, COMPARISONS
-from nilpy_fuzz.source.sites.reader import Site, Sites
+from nilpy_fuzz.source.sites.reader import Sites, sites_of
 
 _SYMBOL_NAMES = dict([*BINARY.values(), *COMPARISONS.values()])
-_Part = tuple[Site, Pattern]
-_NO_RESULT = frozenset({"builtin", "literal", "lambda", "call", "method-call"})
-# A plain `return` or assignment is how a repro shows the fault, not where it lies.
-_ONLY_SHOWS = re.compile(r"(`return`|an assignment)( of (untyped )?\w+)?( to a field)?")
 
 
-def _takes(taker: _Part, maker: _Part) -> bool:
-    """Whether all that matters of one operation is that its operand is the other's result."""
-    (site, pattern), (made, _) = taker, maker
-    is_plain = {each.key.partition(".")[0] for each in pattern.conditions} <= {"a", "b", "returns"}
-    is_operand = made.node in site.operands[:1] and made.op not in _NO_RESULT
-    return is_plain and is_operand and _is_linked(pattern)
+def _without_print(line: str) -> str:
+    """print(abs(x))  ->  abs(x)"""
+    program = parse_if_valid(line)
+    match program.tree.body if program else []:
+        case [ast.Expr(ast.Call(ast.Name("print"), [shown], []))]:
+            if not isinstance(shown, ast.Name | ast.Constant | ast.Starred):
+                return line.removeprefix("print(").removesuffix(")")
+    return line
 
 
-def _is_linked(pattern: Pattern) -> bool:
-    return any(each.key == "a.op" for each in pattern.conditions)
+def _whole_program(program: Program) -> str:
+    """On one line, if it is short and has no block. Imports go without saying."""
+    body = program.tree.body
+    shown = [each for each in body if not isinstance(each, ast.Import | ast.ImportFrom)] or body
+    line = "; ".join(heading(program, each) for each in shown)
+    return line if len(body) == len(program.statements) and len(line) <= MAX_CODE else ""
 
 
-def _leading(trigger: Trigger, sites: Sites) -> list[_Part]:
-    found = [
-        (site, pattern) for pattern in trigger.patterns for site in [*pattern.find(sites)][-1:]
-    ]
-    telling = [pair for pair in found if prominence(pair[1]) or unpacks(pair[0])]
-    if any(unpacks_a_function(site) for site, _ in telling):
-        # What the function does is only how the repro shows that it was called.
-        telling = [pair for pair in telling if pair[0].op != "def" or pair[0].marks]
-    if telling and all(site.op == "except" for site, _ in telling):
-        telling[:0] = [pair for pair in found if pair[0].op == "raise"]
-    if telling and oddities(telling[0][1]):
-        return telling[:1]
-    # What a special method returns is only how the repro shows that it was called.
-    if any(site.op == "def" and site.fact("name") not in ("", "__init__") for site, _ in telling):
-        telling = [pair for pair in telling if pair[0].op != "return"]
-    telling.sort(
-        key=lambda pair: (
-            pair[0].op != "name",
-            pair[0].op in ("return", "call") and not pair[0].marks and not _is_linked(pair[1]),
+def title(explanation: Explanation, minimal: Trial, divergence: Divergence, actual: str) -> str:
+    """`divergence` and `actual` are of the evidence, which is another run than `minimal`."""
+    subject, program = minimal.subject, minimal.subject.program
+    assert minimal.divergence
+    varies = (
+        minimal.divergence.kind == divergence.kind
+        and minimal.divergence.actual != divergence.actual
+    )
+    verb = symptom(divergence, subject.expected.splitlines(), actual.splitlines(), varies=varies)
+    if not program.statements:
+        return ": ".join(
+            filter(None, [f"A program with no statement {verb}", diagnostic(divergence)])
         )
-    )
-    # Where a value is taken says more than what went into making it.
-    telling[1:] = sorted(
-        telling[1:], key=lambda pair: not (pair[0].op == "if" and _is_linked(pair[1]))
-    )
-    leading = (telling or sorted(found, key=lambda pair: not pair[1].conditions))[:2]
-    # A repro returns a result only if printing it on the spot would have worked.
-    returned = [each for each in found if each[0].op == "return" and _takes(each, leading[0])]
-    return [leading[0], returned[0]] if returned else leading
-
-
-def _subject(parts: list[_Part]) -> list[str]:
-    for taker, maker in permutations(parts, 2):
-        if _takes(taker, maker):
-            return [taking(taker[0], phrase(*maker))]
-    first, *rest = [phrase(*each) for each in parts] or ["a program"]
-    return [first, *(each for each in rest if each != first and not _ONLY_SHOWS.fullmatch(each))]
-
-
-def title(
-    trigger: Trigger, sites: Sites, divergence: Divergence, expected: str, actual: str
-) -> str:
-    phrases = _subject(_leading(trigger, sites))
-    text = re.sub(r"\ba (?=[aeio]|un)", "an ", ", with ".join(phrases))
-    ending = symptom(divergence, expected.splitlines(), actual.splitlines())
-    return f"{text[0].upper()}{text[1:]}{',' if phrases[1:] else ''} {ending}"
+    matches = matches_of(explanation.trigger, sites_of(subject))
+    focus = focus_of(minimal, matches)
+    conditions = Conditions(subject, matches, focus)
+    given: list[str] = []
+    if line := _whole_program(program):
+        setting = ""
+        names = Conditions(subject, [each for each in matches if each.site.op == "name"], focus)
+        when = names.causes()[:1]
+    else:
+        line, setting = outline(program, focus), conditions.setting()
+        when, given = conditions.words()
+        if isinstance(focus, ast.Return) and " not " in verb:
+            verb = verb.replace("prints", "gives", 1)
+    text = f"{code(_without_print(line))}{setting} {verb}"
+    if when:
+        text += f"{',' if ',' in verb else ''} when {' and '.join(when)}"
+    if given:
+        text += f", given {' and '.join(given)}"
+    if not (when or given) and explanation.contrast:
+        contrast = code(_without_print(explanation.contrast))
+        text += f", unlike {contrast}" if diagnostic(divergence) else f", though {contrast} works"
+    return ": ".join(filter(None, [text, diagnostic(divergence)]))
 
 
 def make_id(trigger: Trigger, sites: Sites, divergence: Divergence, repro_hash: str) -> str:
     words = []
-    for site, pattern in _leading(trigger, sites)[:1]:
-        has_type = any(each.key == "a" for each in pattern.conditions)
+    for match in sorted(matches_of(trigger, sites), key=lambda each: each.site.op != "name")[:1]:
+        site = match.site
         symbol = _SYMBOL_NAMES.get(site.op) or _SYMBOL_NAMES.get(site.op.removesuffix("="), site.op)
-        words += [site.fact("a") if has_type else "", site.fact("name") or symbol]
-    slug = "-".join(re.findall(r"[a-z0-9]+", " ".join(words).lower()))[:28].strip("-")
+        words += [site.fact("a") if match.needs("a") else "", site.fact("name") or symbol]
+    parts = dict.fromkeys(re.findall(r"[a-z0-9]+", " ".join(words).lower()))
+    slug = "-".join(parts)[:28].strip("-")
     return "-".join(filter(None, [divergence.kind, slug, repro_hash[:4]]))

@@ -11,9 +11,29 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
+from nilpy_fuzz.source.scopes import UNTYPED_ROUTES
+from nilpy_fuzz.source.sites.operators import (
+    ARITHMETIC,
+    AUGMENTED,
+    ITERATORS,
+    ORDERINGS,
+    STR_METHODS,
+)
 from nilpy_fuzz.source.sites.reader import ABSENT, Site, Sites
+from nilpy_fuzz.source.sites.routes import ERASED_ROUTES, FRESH_ROUTES
 
 _CONDITION = re.compile(r"([\w.-]+?)(!?)=(\S+)")
+_FAMILIES = {
+    "STR-METHOD": STR_METHODS,
+    "ARITHMETIC": ARITHMETIC,
+    "AUGMENTED": AUGMENTED,
+    "COMPARISON": ORDERINGS,
+    "ITERATOR": ITERATORS,
+    "UNTYPED": UNTYPED_ROUTES,
+    "ERASED": ERASED_ROUTES,
+    "FRESH": FRESH_ROUTES,
+}
+"""Words that stand for many values."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +46,11 @@ class Condition:
         return self.values.isdisjoint(site.facts.get(self.key, ABSENT)) == self.negated
 
     def __str__(self) -> str:
-        return f"{self.key}{'!' * self.negated}={','.join(sorted(self.values))}"
+        words = self.values
+        for word, family in _FAMILIES.items():
+            if family <= words:
+                words = words - family | {word}
+        return f"{self.key}{'!=' if self.negated else '='}{','.join(sorted(words))}"
 
 
 @dataclass(frozen=True)
@@ -68,10 +92,14 @@ class Trigger:
         return " ; ".join(map(str, self.patterns))
 
 
+def _parse_values(text: str) -> frozenset[str]:
+    return frozenset(each for word in text.split(",") for each in _FAMILIES.get(word, [word]))
+
+
 def _parse_pattern(text: str) -> Pattern:
     found = [_CONDITION.fullmatch(word) for word in text.split()]
     conditions = [
-        Condition(each[1], frozenset(each[3].split(",")), bool(each[2])) for each in found if each
+        Condition(each[1], _parse_values(each[3]), bool(each[2])) for each in found if each
     ]
     if not found or not all(found) or conditions[0].key != "op":
         raise ValueError(f"{text.strip()!r} is not a pattern such as 'op=% a=float'")

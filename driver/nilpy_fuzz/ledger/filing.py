@@ -18,7 +18,6 @@ from nilpy_fuzz.ledger.history import now
 from nilpy_fuzz.ledger.lifecycle import apply_recheck, groups
 from nilpy_fuzz.ledger.store import Editor, Entry, Record
 from nilpy_fuzz.source.sites.reader import Sites, sites_of
-from nilpy_fuzz.source.subject import Subject
 
 _MAX_STORED_OUTPUT = 20_000
 _SCRATCH_PATH = re.compile(rf"/[^\0\n]{{0,300}}?{SCRATCH_PREFIX}\w+")
@@ -31,17 +30,17 @@ def _without_scratch(text: str) -> str:
 
 def make_finding(
     case: Case,
-    explained: Subject,
+    explained: Trial,
     evidence: Trial,
     explanation: Explanation,
     flags: tuple[str, ...],
     levels: dict[str, bool],
     setup: Setup,
 ) -> Finding:
-    """`explained` is the file that the trigger speaks of: the repro, or its one module."""
+    """`explained` is a run of the file that the trigger speaks of: the repro, or its one module."""
     repro, divergence, origin = evidence.subject, evidence.divergence, case.origin
     assert divergence
-    trigger, sites = explanation.trigger, sites_of(explained)
+    trigger, sites = explanation.trigger, sites_of(explained.subject)
     actual = _without_scratch(evidence.outcome.stdout)[:_MAX_STORED_OUTPUT]
     failure = origin.failure and replace(
         origin.failure,
@@ -54,7 +53,7 @@ def make_finding(
         id=make_id(trigger, sites, divergence, repro.files.key),
         target=setup.name,
         kind=divergence.kind,
-        title=title(trigger, sites, shown, repro.expected, actual),
+        title=title(explanation, explained, shown, actual),
         message=divergence.message,
         repro=repro.files.main,
         modules=repro.files.modules,

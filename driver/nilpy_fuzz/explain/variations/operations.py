@@ -48,15 +48,15 @@ _OTHER_BUILTINS = ("len", "abs", "map", "filter", "isinstance", "zip")
 _RAISES_A_SUBCLASS = {"LookupError": "print(()[2])", "ArithmeticError": "print(1.0 / 0)"}
 
 
+def _spelt(symbol: str) -> str:
+    return symbol.replace("not-", "not ").replace("is-", "is ")
+
+
 def _swapped_operator(
     program: Program, left: ast.AST, right: ast.AST, old: tuple[str, str], new: tuple[str, str]
 ) -> Variation:
     gap = program.source[program.end(left) : program.start(right)]
-    text = gap.replace(
-        old[0].replace("-i", " i").replace("-n", " n"),
-        new[0].replace("-i", " i").replace("-n", " n"),
-        1,
-    )
+    text = gap.replace(_spelt(old[0]), _spelt(new[0]), 1)
     # A special method follows its operator.
     methods = re.finditer(rf"(?<=def __)([ri]?){old[1]}(?=__)", program.source)
     edit = (
@@ -65,7 +65,9 @@ def _swapped_operator(
     )
     symbols = old[0], new[0]
     are_kin = any(family >= {*symbols} for family in (ARITHMETIC, ORDERINGS))
-    return Variation(f"`{old[0]}` -> `{new[0]}`", edit, symbols, any_symptom=are_kin)
+    return Variation(
+        f"`{_spelt(old[0])}` -> `{_spelt(new[0])}`", edit, symbols, any_symptom=are_kin
+    )
 
 
 def other_operations(subject: Subject) -> Iterator[Variation]:

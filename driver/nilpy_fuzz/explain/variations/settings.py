@@ -3,8 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from nilpy_fuzz.explain.boundary import INSIDE_A_FUNCTION
-from nilpy_fuzz.explain.variations.variation import Variation, quoted
+from nilpy_fuzz.explain.variations.variation import Variation, diff, quoted
 from nilpy_fuzz.source.edits import (
     fresh_name,
     insert_before,
@@ -65,18 +64,21 @@ def _through_parameter(program: Program, node: ast.expr, text: str, annotation: 
     return header, program.replace(node, name), caller
 
 
+def _value_to_carry(subject: Subject, node: ast.expr, own: str) -> str:
+    """Its value where that only takes its old route away, and else its code."""
+    seen = subject.seen(node)
+    if isinstance(node, ast.Name):
+        is_replaceable = bool(seen and seen.types.isdisjoint({"list", "dict", "set"}))
+    else:
+        is_replaceable = own != "temporary"
+    return (literal_for(subject, node) if is_replaceable else None) or subject.program.text(node)
+
+
 def _routes(subject: Subject, node: ast.expr, own: str) -> Iterator[tuple[str, Edit]]:
     program, seen = subject.program, subject.seen(node)
-    is_carried = own != "temporary" and not isinstance(node, ast.Name)
-    literal = literal_for(subject, node)
-    is_scalar = seen and seen.types.isdisjoint({"list", "dict", "set"})
-    text = (
-        literal
-        if literal and (is_carried or (is_scalar and isinstance(node, ast.Name)))
-        else program.text(node)
-    )
+    literal, text = literal_for(subject, node), _value_to_carry(subject, node, own)
     name = fresh_name(program, "w")
-    if literal and (is_carried or isinstance(node, ast.Name)):
+    if literal and literal != program.text(node) and own != "temporary":
         yield "as a literal", (substitute(program, node, literal),)
     if before := insert_before(program, program.statement_of(node), f"{name} = {text}"):
         yield "through a variable", (before, program.replace(node, name))
@@ -126,10 +128,23 @@ def other_routes(subject: Subject) -> Iterator[Variation]:
             _FROM_A_NEW_OBJECT: not own.startswith(FRESH),
             "from a property": is_returned and not own.endswith("property"),
         }
+        is_operated_on = isinstance(program.parents[node], ast.expr)
+        operand, value = quoted(program, node), _value_to_carry(subject, node, own)
         for route, edit in _routes(subject, node, own):
             if not is_stored or route in _ROUTES_INTO_A_FIELD:
-                change = f"{quoted(program, node)} {route}"
-                yield Variation(change, edit, widens=not is_suspect.get(route))
+                if route == "as a literal":
+                    change = diff(program, node, edit[0])
+                elif value != program.text(node) and route != "in parentheses":
+                    change = f"{operand} -> `{value}` {route}"
+                else:
+                    change = f"{operand} {route}"
+                yield Variation(
+                    change,
+                    edit,
+                    widens=not is_suspect.get(route),
+                    keeps_output=route == "in parentheses",
+                    is_plainer=route == "as a literal" and is_operated_on,
+                )
 
 
 def other_annotations(subject: Subject) -> Iterator[Variation]:
@@ -152,17 +167,17 @@ def other_annotations(subject: Subject) -> Iterator[Variation]:
             if parameter.annotation:
                 yield annotated(f"`{name}` unannotated", number, name, None)
             elif kind := exact([node for node in inside if getattr(node, "id", None) == name]):
-                yield annotated(f"`{name}: {kind}`", number, name, kind)
+                yield annotated(f"`{name}` -> `{name}: {kind}`", number, name, kind)
         results = [node.value or node for node in inside if isinstance(node, ast.Return)]
         if function.returns:
-            yield annotated(f"`{function.name}` without `->`", number, None, None)
+            yield annotated(f"`{function.name}` without its result annotation", number, None, None)
         elif isinstance(function.body[-1], ast.Return) and (kind := exact([*results])):
-            yield annotated(f"`{function.name}` with `-> {kind}`", number, None, kind)
+            yield annotated(f"`{function.name}` annotated `-> {kind}`", number, None, kind)
 
 
 def other_scopes(subject: Subject) -> Iterator[Variation]:
     yield Variation("at module level", unwrap(subject.program))
-    yield Variation(INSIDE_A_FUNCTION, wrap(subject.program))
+    yield Variation("inside a function", wrap(subject.program))
 
 
 def other_uses(subject: Subject) -> Iterator[Variation]:

@@ -2,10 +2,11 @@
 
 import ast
 from collections.abc import Iterator
+from itertools import cycle
 
-from nilpy_fuzz.explain.variations.variation import Variation, quoted
+from nilpy_fuzz.explain.variations.variation import Variation, diff
 from nilpy_fuzz.source.edits import fresh_name, substitute, value_nodes
-from nilpy_fuzz.source.program import Program
+from nilpy_fuzz.source.program import Edit, Program
 from nilpy_fuzz.source.scopes import is_literal
 from nilpy_fuzz.source.sites.operators import ITERATORS
 from nilpy_fuzz.source.subject import Subject
@@ -33,6 +34,23 @@ _FALSY = {
     "tuple": "()",
     "none": "None",
 }
+_SECOND_VALUES = {
+    "int": "5",
+    "float": "3.5",
+    "str": '"cd"',
+    "bool": "False",
+    "list": "[4, 5]",
+    "tuple": "(4, 5)",
+    "none": "None",
+}
+_FULLER = {
+    "str": '"ab"',
+    "bytes": 'b"ab"',
+    "list": "[{}, {}]",
+    "tuple": "({}, {})",
+    "set": "{{{}, {}}}",
+    "dict": "{{{}: 1, {}: 2}}",
+}
 
 
 def _literals(subject: Subject) -> Iterator[tuple[ast.expr, str]]:
@@ -50,8 +68,8 @@ def _literals(subject: Subject) -> Iterator[tuple[ast.expr, str]]:
 
 
 def _replaced(program: Program, node: ast.expr, text: str) -> Variation:
-    edit = (substitute(program, node, text),)
-    return Variation(f"{quoted(program, node)} -> `{text}`", edit, any_symptom=True)
+    splice = substitute(program, node, text)
+    return Variation(diff(program, node, splice), (splice,), any_symptom=True, changes_value=True)
 
 
 def other_values(subject: Subject) -> Iterator[Variation]:
@@ -71,6 +89,25 @@ def other_signs(subject: Subject) -> Iterator[Variation]:
         yield Variation("every number negated", tuple(edit))
 
 
+def _annotations(program: Program) -> Iterator[ast.expr]:
+    for node in program.nodes:
+        yield from filter(None, (getattr(node, each, None) for each in ("annotation", "returns")))
+
+
+def _all_retyped(program: Program, nodes: list[ast.expr], old: str, new: str) -> Variation:
+    """Every literal of one type, and every annotation. Values that differed still do."""
+    annotations = [each for each in _annotations(program) if program.text(each) == old]
+    declared = [program.replace(each, new) for each in annotations if new != "none"]
+    choices = (_VALUES[new][0], _SECOND_VALUES[new])
+    texts = dict(zip(dict.fromkeys(map(program.text, nodes)), cycle(choices)))
+    if not (nodes[1:] or declared):
+        return _replaced(program, nodes[0], choices[0])
+    edit = (substitute(program, each, texts[program.text(each)]) for each in nodes)
+    values = " or ".join(f"`{each}`" for each in dict.fromkeys(texts.values()))
+    change = f"every {old} -> {values}" + (f", annotated `{new}`" if declared else "")
+    return Variation(change, (*edit, *declared), any_symptom=True, changes_value=True)
+
+
 def other_types(subject: Subject) -> Iterator[Variation]:
     program = subject.program
     literals = list(_literals(subject))
@@ -78,14 +115,35 @@ def other_types(subject: Subject) -> Iterator[Variation]:
         text = _VALUES[wanted][0]
         for node, kind in literals:
             seen = subject.seen(node)
-            like = _FALSY[wanted] if seen and "falsy" in seen.classes and kind != "none" else text
+            # An empty value is mostly what shrinking left, and another might pass for that alone.
+            is_zero = seen and "falsy" in seen.classes and kind in ("int", "float", "bool")
             if kind != wanted:
-                yield _replaced(program, node, like)
+                yield _replaced(program, node, _FALSY[wanted] if is_zero else text)
         for kind in sorted({kind for _, kind in literals} - {wanted}):
-            every = tuple(
-                substitute(program, node, text) for node, each in literals if each == kind
+            yield _all_retyped(
+                program, [node for node, each in literals if each == kind], kind, wanted
             )
-            yield Variation(f"every {kind} -> `{text}`", every, any_symptom=True)
+
+
+def fuller_values(subject: Subject) -> Iterator[Edit]:
+    """Gives two items to the containers that have fewer, and text to empty strings.
+
+    Each overlaps the next, so that no operation on two of them comes out empty.
+
+    {1} & {1}  ->  {3, 4} & {4, 5}
+    """
+    program = subject.program
+    scant = [
+        (node, kind)
+        for node, kind in _literals(subject)
+        if (seen := subject.seen(node)) and kind in _FULLER
+        if "empty" in seen.classes or ("single" in seen.classes and "int" in seen.holds)
+    ]
+    for items in (["3", "4", "5"], ['"a"', '"b"', '"c"']) if scant else ():
+        yield tuple(
+            substitute(program, node, _FULLER[kind].format(*items[at % 2 :]))
+            for at, (node, kind) in enumerate(scant)
+        )
 
 
 def other_iterables(subject: Subject) -> Iterator[Variation]:

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from nilpy_fuzz.source.names import mentions, scope_of
 from nilpy_fuzz.source.scopes import Scoping
+from nilpy_fuzz.source.sites.structure import Structure
 from nilpy_fuzz.source.subject import Subject
 
 Declaration = ast.FunctionDef | ast.AsyncFunctionDef | ast.AnnAssign
@@ -91,13 +92,17 @@ class Slots:
             yield from self._calls(function.name)
 
     def _arguments(self, owner: ast.ClassDef, field: ast.AnnAssign) -> Iterator[ast.AST]:
-        """What a dataclass's constructor is given for this field."""
-        fields = [each for each in owner.body if isinstance(each, ast.AnnAssign)]
-        if field not in fields or not owner.decorator_list:
+        """What the constructors of a dataclass and of its heirs are given for this field."""
+        if field not in owner.body or not owner.decorator_list:
             return
-        for call in self._calls(owner.name):
-            yield from (
-                each.value for each in call.keywords if mentions(each) == mentions(field.target)
-            )
-            if not owner.bases:
+        for each, fields in self._dataclasses.items():
+            for call in self._calls(each.name) if field in fields else ():
+                named = (one for one in call.keywords if mentions(one) == mentions(field.target))
+                yield from (one.value for one in named)
                 yield from call.args[fields.index(field) :][:1]
+
+    @cached_property
+    def _dataclasses(self) -> dict[ast.ClassDef, list[ast.AnnAssign]]:
+        structure = Structure(self._program, self._scoping)
+        classes = (each for each in self._program.statements if isinstance(each, ast.ClassDef))
+        return {each: structure.fields_of(each) for each in classes if each.decorator_list}

@@ -33,6 +33,7 @@ COMPARISONS: dict[type[ast.AST], tuple[str, str]] = {
 }
 """Each operator's symbol, and the name of its special method."""
 ARITHMETIC = frozenset(symbol for symbol, _ in BINARY.values())
+AUGMENTED = frozenset(f"{symbol}=" for symbol in ARITHMETIC)
 ORDERINGS = frozenset({"<", "<=", ">", ">=", "==", "!="})
 ITERATORS = frozenset({"iterator", "generator", "map", "filter", "zip", "enumerate", "reversed"})
 STR_METHODS = frozenset(f".{name}()" for name in dir(str) if not is_dunder(name))

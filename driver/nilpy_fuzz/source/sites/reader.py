@@ -24,6 +24,7 @@ from nilpy_fuzz.source.sites.marks import has_one_line_suite
 from nilpy_fuzz.source.sites.operators import ARITHMETIC
 from nilpy_fuzz.source.sites.rebinding import Stores
 from nilpy_fuzz.source.sites.shapes import Shape, shape_of
+from nilpy_fuzz.source.sites.structure import Structure
 from nilpy_fuzz.source.subject import Subject
 
 OPERANDS = "abcd"
@@ -103,6 +104,7 @@ class _Reader:
         self._stores = Stores(subject, self._scoping)
         self._types = Types(subject, self._scoping)
         self._slots = Slots(subject, self._scoping)
+        self._structure = Structure(program, self._scoping)
         shapes = ((node, shape_of(node, program, self._scoping)) for node in program.nodes)
         self._shapes = {node: shape for node, shape in shapes if shape}
 
@@ -129,9 +131,14 @@ class _Reader:
         return Site(binding.node, "name", facts, frozenset(marks))
 
     def _site(self, node: ast.AST, shape: Shape) -> Site:
-        spelling = {"one-line": has_one_line_suite(node, self._program)}
-        marks = _as_facts(shape.marks | self._stores.marks(node) | spelling)
-        facts = marks | _as_facts(self._setting(node, shape))
+        optional = {
+            "one-line": has_one_line_suite(node, self._program),
+            "inherits": isinstance(node, ast.ClassDef)
+            and self._structure.inherited_decorators(node),
+        }
+        marks = _as_facts(shape.marks | self._stores.marks(node) | optional)
+        setting = self._setting(node, shape) | self._structure.facts(node, shape.operands)
+        facts = marks | _as_facts(setting)
         if seen := self._subject.seen(node):
             facts |= {"type": (*seen.types,), "value": (*seen.classes,)}
             if isinstance(node, DISPLAYS) and seen.holds:
