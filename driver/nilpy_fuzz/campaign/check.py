@@ -8,14 +8,17 @@ from functools import partial
 from nilpy_fuzz.campaign.bookkeeping import Books
 from nilpy_fuzz.campaign.session import Job, Session
 from nilpy_fuzz.campaign.triage import Conclusion, Policy, triage
+from nilpy_fuzz.execution.compiler import Compiler
 from nilpy_fuzz.execution.oracle import Invalid, SyntaxTooNew
 from nilpy_fuzz.execution.outcome import TOLERANCES
-from nilpy_fuzz.execution.ways import Alone
+from nilpy_fuzz.execution.packing import LINES_WORTH_A_COMPILE
+from nilpy_fuzz.execution.ways import Alone, Warm
 from nilpy_fuzz.explain.symptom import describe
 from nilpy_fuzz.ledger.case import Case, Origin, case_of
 from nilpy_fuzz.ledger.lifecycle import group_of
-from nilpy_fuzz.shrink.failure import suspects
+from nilpy_fuzz.shrink.failure import statements_to_blame
 from nilpy_fuzz.source.guard import ReachesOutside
+from nilpy_fuzz.source.subject import Subject
 from nilpy_fuzz.workers.tasks import Context
 
 _MAX_LOOKS = 20
@@ -33,24 +36,47 @@ class Verdict:
     """What the program did, before any shrinking."""
 
 
-def examine(context: Context, origin: Origin) -> Verdict | Case:
-    """Compiles the program alone, just as it is."""
+def _first_failure(way: Alone, subject: Subject, origin: Origin) -> Verdict | Case | None:
+    for trial in way.runs(subject):
+        if trial.outcome.is_tolerated:
+            return Verdict("unfinished", reason=TOLERANCES[trial.outcome.ending])
+        if failure := trial.divergence:
+            case = case_of(trial, replace(origin, flags=way.flags))
+            if not failure.is_at_compile_time:
+                line = next((each.lineno for each in statements_to_blame(subject, failure)), 0)
+                failure = replace(failure, line=line)
+            return replace(case, origin=replace(case.origin, failure=failure))
+    return None
+
+
+def _on_debug_heap(
+    compiler: Compiler, subject: Subject, origin: Origin, is_one_of_many: bool
+) -> Case | None:
+    """A warm compiler costs a compile to start, so it pays only for several short programs."""
+    flags = compiler.setup.target.heap_flags
+    if not flags or origin.flags:
+        return None
+    is_short = subject.files.line_count < LINES_WORTH_A_COMPILE
+    warm_pays = is_one_of_many and is_short and compiler.warm.work_with(flags)
+    if warm_pays and Warm(compiler, flags).trial(subject).agrees:
+        return None
+    found = _first_failure(Alone(compiler, flags), subject, origin)
+    return found if isinstance(found, Case) else None
+
+
+def examine(context: Context, origin: Origin, is_one_of_many: bool = False) -> Verdict | Case:
+    """Compiles the program alone, just as it is. One that agrees is tried on the debug heap."""
     try:
         subject = context.compiler.oracle.certify(origin.files)
     except (ReachesOutside, SyntaxTooNew) as reason:
         return Verdict("refused", reason=str(reason))
     except Invalid as reason:
         return Verdict("invalid", reason=str(reason))
-    for trial in Alone(context.compiler, origin.flags).runs(subject):
-        if trial.outcome.is_tolerated:
-            return Verdict("unfinished", reason=TOLERANCES[trial.outcome.ending])
-        if failure := trial.divergence:
-            case = case_of(trial, origin)
-            if not failure.is_at_compile_time:
-                line = next((each.lineno for each in suspects(subject, failure)), 0)
-                failure = replace(failure, line=line)
-            return replace(case, origin=replace(case.origin, failure=failure))
-    return Verdict("agree")
+    return (
+        _first_failure(Alone(context.compiler, origin.flags), subject, origin)
+        or _on_debug_heap(context.compiler, subject, origin, is_one_of_many)
+        or Verdict("agree")
+    )
 
 
 def first_failure(origin: Origin) -> str:
@@ -95,7 +121,8 @@ class Checker:
             return None
         name, origin = self._to_examine.popleft()
         done, failed = partial(self._examined, name), partial(self._failed, name, origin)
-        return Job("check", examine, (origin,), done, failed=failed)
+        is_one_of_many = len(self._files) > self._session.pool.size
+        return Job("check", examine, (origin, is_one_of_many), done, failed=failed)
 
     def _triage_job(self) -> Job | None:
         if not self._to_triage:

@@ -8,8 +8,8 @@ from nilpy_fuzz.campaign.coverage import cell_key
 from nilpy_fuzz.campaign.mutation import Parent, mutate
 from nilpy_fuzz.campaign.priority import traits
 from nilpy_fuzz.execution.compiler import OutOfTime
-from nilpy_fuzz.execution.outcome import Divergence, Trial
-from nilpy_fuzz.execution.ways import in_bulk, quick_ways
+from nilpy_fuzz.execution.outcome import CANARY, Divergence, Trial
+from nilpy_fuzz.execution.ways import in_bulk, quick_ways, quickest
 from nilpy_fuzz.explain.causes import Cause, cut_away, present
 from nilpy_fuzz.explain.trigger import Pattern, parse_trigger
 from nilpy_fuzz.inside.procedures import Blocks
@@ -17,7 +17,7 @@ from nilpy_fuzz.inside.reach import Reach
 from nilpy_fuzz.inside.tracer import reaching
 from nilpy_fuzz.ledger.case import Case, Origin, case_of
 from nilpy_fuzz.ledger.history import Counts, new_counts
-from nilpy_fuzz.shrink.failure import suspects
+from nilpy_fuzz.shrink.failure import statements_to_blame
 from nilpy_fuzz.source.sites.reader import sites_of
 from nilpy_fuzz.source.slices import Slicer
 from nilpy_fuzz.source.subject import Subject
@@ -49,6 +49,8 @@ class Batch:
     dodges: bool
     looks_further: bool
     """Whether a program's later wrong lines become cases too."""
+    probes_flags: bool = False
+    """Whether it is yet to be seen that the flags work on this build."""
     reached: Blocks = field(default_factory=dict)
     """What the campaign has executed so far, and need not be looked for."""
 
@@ -59,6 +61,8 @@ class Harvest:
     cases: list[Case] = field(default_factory=list)
     is_whole: bool = True
     """False if the time ran out in the middle."""
+    flags_work: bool | None = None
+    """None if the batch says nothing new about its flags."""
     cells: Counts = field(default_factory=new_counts)
     triggers: Counts = field(default_factory=new_counts)
     reach: Reach = field(default_factory=Reach)
@@ -178,7 +182,21 @@ class _Fuzzer:
         self._known.try_entries(cause for matched in matches for cause in matched)
         return [*filter(None, map(self._dodge, made, matches))]
 
+    def _probe_flags(self) -> None:
+        """If they break every program, that is one case, and the batch does without them."""
+        flags = self._batch.flags
+        trial = quickest(self._context.compiler, flags).trial(self._oracle.observe(CANARY))
+        if trial.outcome.ending != "starved":
+            self.harvest.flags_work = trial.agrees
+        if trial.divergence and self._batch.looks_further:
+            self.harvest.counts["incidental"] += 1
+            self.harvest.cases.append(case_of(trial, Origin("", flags=flags, made_by="a probe")))
+        if not trial.agrees:
+            self._batch = replace(self._batch, flags=())
+
     def run(self) -> None:
+        if self._batch.probes_flags:
+            self._probe_flags()
         entrants = self._entrants()
         compiler, baseline, flags = (
             self._context.compiler,
@@ -189,6 +207,8 @@ class _Fuzzer:
         with reaching(compiler, self._batch.reached, self.harvest.reach):
             trials = [*in_bulk(compiler, flags, risks)]
         controls = [*in_bulk(baseline, flags, risks)] if baseline else [None] * len(trials)
+        if any(each and each.outcome.ending == "unknown-flag" for each in controls):
+            self.harvest.flags_work = False
         compiler.tally["tried"] += len(trials)
         company = tuple(
             each.subject.source
@@ -234,7 +254,7 @@ class _Fuzzer:
         """Each wrong line, with the part of the program that it depends on."""
         subject, slicer = trial.subject, Slicer(trial.subject)
         for at, wrong in enumerate(_wrong_lines(trial)):
-            targets = [] if wrong.is_at_compile_time else suspects(subject, wrong)
+            targets = [] if wrong.is_at_compile_time else statements_to_blame(subject, wrong)
             part = self._oracle.edit(subject, slicer.slice_to(targets[0])) if targets else None
             if part and wrong.expected in part.expected.split("\n"):
                 yield wrong, part

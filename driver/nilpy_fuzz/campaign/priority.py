@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from nilpy_fuzz.execution.outcome import Divergence, generalise
 from nilpy_fuzz.ledger.case import Case
-from nilpy_fuzz.shrink.failure import suspects
+from nilpy_fuzz.shrink.failure import statements_to_blame
 from nilpy_fuzz.source.sites.reader import sites_of
 from nilpy_fuzz.source.subject import Subject
 
@@ -18,7 +18,9 @@ def traits(subject: Subject, divergence: Divergence) -> tuple[str, ...]:
     """The operations around a divergence, each with its types or marks, and the message."""
     sites = [site for site in sites_of(subject).all if not site.is_plumbing]
     if divergence.is_at_compile_time:
-        near = {node for each in suspects(subject, divergence)[:1] for node in ast.walk(each)}
+        near = {
+            node for each in statements_to_blame(subject, divergence)[:1] for node in ast.walk(each)
+        }
         sites = [site for site in sites if site.node in near]
     found = set()
     for site in sites:

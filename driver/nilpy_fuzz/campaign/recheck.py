@@ -28,6 +28,8 @@ def _result_alone(context: Context, record: Record) -> str:
         runs = [*Alone(compiler, finding.flags).runs(compiler.oracle.certify(finding.files))]
     except (Invalid, ReachesOutside) as reason:
         return f"{SKIPPED}{reason}"
+    if runs[0].outcome.ending == "unknown-flag":
+        return f"{SKIPPED}this build does not take {' '.join(finding.flags)}"
     if any(each.outcome.is_tolerated for each in runs):
         return f"{SKIPPED}the machine is too busy"
     failures = [each.divergence for each in runs]

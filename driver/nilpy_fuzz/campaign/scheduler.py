@@ -15,6 +15,7 @@ from nilpy_fuzz.campaign.fuzz import MUTANT, Batch, Harvest, Mutation, Order, fu
 from nilpy_fuzz.campaign.mutation import Parent
 from nilpy_fuzz.campaign.probes import Probes
 from nilpy_fuzz.campaign.recheck import due_for_recheck
+from nilpy_fuzz.campaign.rotation import Flags, Rotation
 from nilpy_fuzz.campaign.session import Job, Session
 from nilpy_fuzz.campaign.triage_queue import TriageQueue
 from nilpy_fuzz.errors import CannotWork
@@ -70,6 +71,7 @@ class Campaign:
             is_favoured=lambda case: bool(plan.corpus) and case.origin.made_by.startswith(MUTANT),
         )
         self.probes = Probes(session, plan.profile)
+        self.rotation = Rotation(session.setup.target, session.learnt)
         self._dice = Dice(f"campaign {plan.seed}")
         own_seeds = list_corpus(CORPUS / "seeds") if plan.profile == "nilpy" else []
         paths = list_corpus(plan.corpus) if plan.corpus else own_seeds
@@ -201,23 +203,30 @@ class Campaign:
             for seed in seeds
         ]
 
-    def _recipes(self, room: int) -> list[Order]:
+    def _recipes(self, room: int, flags: Flags) -> list[Order]:
         usable = self.probes.usable()
         if not room or not any(FEATURES[name].group == "operation" for name in usable):
             return []
-        return [*self._steering.recipes(self._take_seeds(room), usable)]
+        held = self.rotation.release(flags, room - 1)
+        fresh = self._steering.recipes(self._take_seeds(room - len(held)), usable)
+        return [*self.rotation.hold_back(fresh, flags), *held]
+
+    def _take_stale(self, count: int) -> list[Origin]:
+        """Some that were met with the same flags, which they may need."""
+        taken = [each for each in self._stale if each.flags == self._stale[0].flags][:count]
+        self._stale = [each for each in self._stale if each not in taken]
+        return taken
 
     def _batch_job(self) -> Job | None:
         setup = self.session.setup
         size = _UNPACKED_BATCH if setup.costs.is_cheap and setup.pack_size == 1 else setup.pack_size
         room = int(max(0, min(size, self.plan.cases - self.counts["cases"] - self._ordered)))
-        stale, self._stale = self._stale[:size], self._stale[size:]
+        stale = self._take_stale(size)
         mutations = [] if stale else self._mutations(room)
-        fresh = [] if stale else mutations or self._recipes(room)
+        flags = stale[0].flags if stale else self.rotation.flags_for(self._batches.total())
+        fresh = [] if stale else mutations or self._recipes(room, flags)
         if not (orders := (*stale, *fresh)):
             return None
-        rotation = [each for level in setup.target.levels for each in ((), (), (level,))] or [()]
-        flags = rotation[self._batches.total() % len(rotation)]
         risks = (
             self._steering.risk(each) if isinstance(each, Recipe) else _USUAL_RISK
             for each in orders
@@ -228,6 +237,7 @@ class Campaign:
             flags,
             self.plan.dodges,
             self.plan.triage and not self.session.baseline,
+            self.rotation.needs_probe(flags),
             self.reach.blocks,
         )
         purpose = "mutation" if mutations else "fuzz"
@@ -235,23 +245,27 @@ class Campaign:
         self._batches[purpose] += 1
         self._batches_running += 1
         done, failed = (
-            partial(self._take, stale, len(fresh)),
+            partial(self._take, stale, len(fresh), flags),
             partial(self._set_aside, orders, len(fresh)),
         )
         return Job(purpose, fuzz, (batch,), done, self.books.causes(), failed)
 
     def _set_aside(self, orders: Sequence[Order], count: int, traceback: str) -> None:
-        self._take((), count, Harvest())
+        self._take((), count, (), Harvest())
         self.counts["failed_batches"] += 1
         listing = Files("".join(f"# {order!r}\n" for order in orders))
         self.books.set_aside(listing.key, {"batch": listing}, traceback)
 
-    def _take(self, stale: Sequence[Origin], count: int, harvest: Harvest | None) -> None:
+    def _take(
+        self, stale: Sequence[Origin], count: int, flags: Flags, harvest: Harvest | None
+    ) -> None:
         self._ordered -= count
         self._batches_running -= 1
         if harvest is None:
             self._stale += stale
             return
+        if harvest.flags_work is not None:
+            self.rotation.note(flags, works=harvest.flags_work)
         self.counts.update(harvest.counts)
         self._require_progress(count, harvest)
         for case in harvest.cases:

@@ -117,7 +117,7 @@ def summarise(campaign: Campaign) -> Summary:
             if change != "unchanged"
         },
         lapsed=tuple(session.lapsed_entries()),
-        switched_off=tuple(campaign.probes.refused()),
+        switched_off=(*campaign.rotation.switched_off(), *campaign.probes.refused()),
         not_probed=tuple(campaign.probes.untried()),
         not_reached=reached.features_missed,
         dodge_shares={

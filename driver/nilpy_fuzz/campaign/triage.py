@@ -79,6 +79,11 @@ def _is_flaky(trials: Sequence[Trial]) -> bool:
     return bool(_failing(trials)) and any(each.agrees for each in trials)
 
 
+def _way_for(way: Way, runs: Sequence[Trial]) -> Way:
+    """The same way, but persistent if these runs show that the failure comes and goes."""
+    return Persistent(way) if _is_flaky(runs) and not way.is_persistent else way
+
+
 class _AwayFromKnownCauses(Guide):
     def __init__(self, known: KnownCauses, on_step: Callable[[Trial], None]) -> None:
         self._known = known
@@ -111,7 +116,7 @@ class _Triage:
 
     def run(self) -> Conclusion | Case:
         case = self.case
-        ways = [] if case.is_slow else quick_ways(self._compiler, case.origin.flags)
+        ways = [] if case.is_slow else self._quick_ways()
         reducer = next(filter(None, (self._begin(way) for way in ways if way.is_quick)), None)
         if reducer and (conclusion := self._finish(reducer)):
             return conclusion
@@ -120,6 +125,13 @@ class _Triage:
             return replace(case, is_slow=True)
         return self._run_slowly()
 
+    def _quick_ways(self) -> list[Way]:
+        """Most failures need no flags, and each set of flags costs a warm compiler of its own."""
+        flags, failure = self.case.origin.flags, self._start.divergence
+        may_do_without = flags and not (failure and failure.kind == "memory")
+        by_default = quick_ways(self._compiler, ()) if may_do_without else []
+        return [*by_default, *quick_ways(self._compiler, flags)]
+
     def _run_slowly(self) -> Conclusion | Case:
         case, flags = self.case, self.case.origin.flags
         runs = [self._start]
@@ -127,6 +139,10 @@ class _Triage:
             runs = [*Alone(self._compiler, flags).runs(self._start.subject)]
         if not (evidence := _failing(runs)):
             return self._without_evidence(runs[0])
+        if flags and evidence.outcome.ending != "memory":
+            by_default = [*Alone(self._compiler).runs(evidence.subject)]
+            if same := [each for each in by_default if is_same_failure(evidence, each)]:
+                flags, runs, evidence = (), by_default, same[0]
         self._start = evidence
         crashes = evidence.outcome.ending in ("crash", "hang")
         for way in slow_ways(self._compiler, flags, crashes=crashes):
@@ -134,7 +150,7 @@ class _Triage:
             if is_alone or (
                 not _is_flaky(runs) and is_same_failure(evidence, way.trial(evidence.subject))
             ):
-                reducer = self._reducer(Persistent(way) if _is_flaky(runs) else way, evidence)
+                reducer = self._reducer(_way_for(way, runs), evidence)
                 reducer.slice()
                 if conclusion := self._finish(reducer):
                     return conclusion
@@ -177,18 +193,14 @@ class _Triage:
         if not was_sliced:
             same = [each for each in runs if is_same_failure(self._start, each)]
             # A misread value can print in a pack and crash by itself.
-            shown = _failing(same if self._policy.is_thorough else same or runs)
+            is_strict = self._policy.is_thorough or way.flags != self.case.origin.flags
+            shown = _failing(same if is_strict else same or runs)
             if not shown or not way.is_quick:
                 return None
             self._recognise_early(shown, way)
         start = reducer.best if was_sliced else shown
         assert start
-        is_flaky = _is_flaky([start, *runs])
-        if way.flags:
-            by_default = way.at(()).trial(start.subject)
-            if is_same_failure(start, by_default):
-                way, start = way.at(()), by_default
-        return self._reducer(Persistent(way) if is_flaky else way, start)
+        return self._reducer(_way_for(way, [start, *runs]), start)
 
     def _finish(self, reducer: Reducer) -> Conclusion | None:
         """None if nothing that the reducer comes to fails alone."""
@@ -202,9 +214,9 @@ class _Triage:
             if cause and self._policy.recognises:
                 return self._known_as(cause)
             if runs := self._confirmed(minimal, way):
-                if _is_flaky(runs) and way.is_quick and not way.is_persistent:
+                if way.is_quick and (persistent := _way_for(way, runs)) is not way:
                     # With many chances to go wrong, the whole program seemed to fail always.
-                    return self._finish(self._reducer(Persistent(way), minimal))
+                    return self._finish(self._reducer(persistent, minimal))
                 return self._conclude(reducer, runs, cause)
             # A wrong value can be right by luck alone, so it goes back to the last true step.
             steps = reducer.steps[:-1]
@@ -261,7 +273,7 @@ class _Triage:
         rest = self._known.rewritten_away(self._start, cause)
         if self._policy.is_thorough:
             return replace(conclusion, rest=rest.files if rest else None)
-        way = next(iter(quick_ways(self._compiler, self.case.origin.flags)), None)
+        way = next(iter(self._quick_ways()), None)
         trials = [way.trial(rest)] if rest and way else []
         return replace(
             conclusion, offshoots=tuple(self._offshoots(trials, way, "behind a known cause"))
@@ -281,9 +293,13 @@ class _Triage:
 
     def _levels(self, way: Way, minimal: Subject, repro: Subject) -> dict[str, bool]:
         """Whether it fails at each level. A pass decides the lane, so that is tried alone."""
+        target = self._compiler.setup.target
+        heap = target.heap_flags if target.has_debug_heap(way.flags) else ()
+        # A flag that the failure needs counts as one more level.
+        own = [flag for flag in way.flags if flag not in heap]
         levels = {}
-        for level in (DEFAULT_LEVEL, *self._compiler.setup.target.levels):
-            flags = () if level == DEFAULT_LEVEL else (level,)
+        for level in dict.fromkeys((DEFAULT_LEVEL, *target.levels, *own)):
+            flags = heap if level == DEFAULT_LEVEL else (level, *heap)
             fails = flags == way.flags or (way.is_quick and way.at(flags).trial(minimal).divergence)
             runs = [] if fails else self._evidence(repro, way.at(flags))
             if not any(each.outcome.is_tolerated for each in runs):
@@ -297,7 +313,7 @@ class _Triage:
         if baseline and Alone(baseline, way.flags).trial(evidence.subject).divergence:
             return Conclusion("both_wrong")
         is_flaky = is_flaky or (way.is_persistent and reducer.best.outcome.alone)
-        way = Persistent(way) if is_flaky and not way.is_persistent else way
+        way = _way_for(way, runs)
         minimal = reducer.best
         explanation = explain(way, minimal, self._known.causes, reducer.passing)
         levels = self._levels(way, minimal.subject, evidence.subject)

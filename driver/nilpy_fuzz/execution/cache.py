@@ -24,6 +24,7 @@ class Learnt:
     """The compiles that refused programs have cost, by feature."""
     attempts: dict[str, int] = field(default_factory=dict)
     """The generated programs that had each feature."""
+    working_flags: list[tuple[str, ...]] = field(default_factory=list)
 
 
 def folder() -> Path:

@@ -106,7 +106,7 @@ class Compiler:
         cpu = min(_SLOWDOWN_ALLOWED * sum(each.cpu for each in subjects), _MAX_RUN_SECONDS)
         limits = Limits(max(least_cpu, cpu), waiting=2 * sum(each.seconds for each in subjects))
         outcome = self.toolchain.run(workspace, limits, arguments)
-        if outcome.ending == "success" and outcome.stdout:
+        if outcome.ending in ("success", "memory") and outcome.stdout:
             self._failures_in_a_row = 0
         return outcome
 

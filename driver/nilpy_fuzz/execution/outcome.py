@@ -8,7 +8,7 @@ from typing import Literal
 
 from nilpy_fuzz.source.subject import Subject
 
-Kind = Literal["wrong-output", "crash", "reject", "hang", "compiler-crash"]
+Kind = Literal["wrong-output", "crash", "reject", "hang", "compiler-crash", "memory"]
 COMPILE_TIME_KINDS = ("reject", "compiler-crash")
 
 COMPILER_HANGS = "it does not finish"
@@ -21,13 +21,14 @@ TOLERANCES = {
     "both-wrong": "the baseline gets it wrong too",
     "pack-only": "diverged inside a pack, but neither alone nor beside a neighbour",
     "warm-only": "diverged in a warm compiler, but neither alone nor as a module",
+    "unknown-flag": "this build does not take a flag that it was given",
 }
 """Each turns a would-be divergence into no verdict, and never the other way."""
 
 
 @dataclass(frozen=True)
 class Outcome:
-    ending: Kind | Literal["success", "starved", "both-wrong"]
+    ending: Kind | Literal["success", "starved", "both-wrong", "unknown-flag"]
     stdout: str = ""
     message: str = ""
     line: int = 0
@@ -90,10 +91,16 @@ def generalise(message: str) -> str:
 
 
 def compare(expected: str, outcome: Outcome) -> Divergence | None:
-    """The contract is stdout, and success or failure. The first thing to go wrong sets the kind."""
+    """The contract is stdout, and success or failure. The first thing to go wrong sets the kind.
+
+    A report of the debug heap counts only where all else is right.
+    """
     ending = outcome.ending
-    if ending == "starved" or ending == "both-wrong":
+    if ending == "starved" or ending == "both-wrong" or ending == "unknown-flag":
         return None
+    if ending == "memory":
+        reported = Divergence(ending, outcome.message, output_line=expected.count("\n"))
+        return compare(expected, Outcome("success", outcome.stdout)) or reported
     if ending == "reject" or ending == "compiler-crash":
         return Divergence(ending, outcome.message, outcome.line)
     if ending == "success" and outcome.stdout == expected:

@@ -19,8 +19,8 @@ from nilpy_fuzz.execution.toolchain import Workspace
 from nilpy_fuzz.source.files import Files
 from nilpy_fuzz.source.subject import Subject
 
-_LINES_WORTH_A_PACK = 400
-"""Beside a warm compiler, fewer lines than this do not repay a pack's fixed cost."""
+LINES_WORTH_A_COMPILE = 400
+"""Beside a warm compiler, fewer lines than this do not repay the fixed cost of a compile."""
 
 
 class Packing:
@@ -56,7 +56,8 @@ class Packing:
         """With `may_stop_early`, nothing past a refused program is compiled before it is due."""
         for number, subject in enumerate(self._subjects):
             while number not in self._outcomes:
-                self._singles_are_quick = not (may_stop_early or self._compiler.warm.why_not)
+                is_warm = self._compiler.warm.work_with(self._flags)
+                self._singles_are_quick = is_warm and not may_stop_early
                 self._step(number, may_stop_early)
             yield Trial(subject, self._outcomes[number])
 
@@ -69,7 +70,7 @@ class Packing:
         group = self._next_group(first, may_stop_early)
         lines = sum(self._subjects[number].files.line_count for number in group)
         is_started = self._compiler.warm.is_started(self._subjects[first].files, self._flags)
-        is_short = self._singles_are_quick and is_started and lines < _LINES_WORTH_A_PACK
+        is_short = self._singles_are_quick and is_started and lines < LINES_WORTH_A_COMPILE
         if not group or is_short or (len(group) == 1 and len(self._subjects) > 1):
             self._compiler.tally["unpackable"] += not group
             self._try_single(first)
@@ -128,7 +129,36 @@ class Packing:
         ) and self._run(compiled, pack.in_sequence, [IN_SEQUENCE] if pack.selected else [])
         if not has_started:
             self._spoilt, self._blamed = group, {}
+        elif (sharing := self._sharing_a_report(pack))[1:]:
+            self._place_report(sharing)
         return has_started
+
+    def _ending_in(self, ending: str, numbers: Sequence[int]) -> list[int]:
+        outcomes = self._outcomes
+        return [each for each in numbers if each in outcomes and outcomes[each].ending == ending]
+
+    def _sharing_a_report(self, pack: Pack) -> list[int]:
+        """The members that one report of the debug heap may have come from."""
+        everyone = [*pack.selected, *pack.in_sequence]
+        # The definitions of all the members run in every process.
+        is_everywhere = not self._ending_in("success", everyone)
+        return self._ending_in("memory", everyone if is_everywhere else pack.in_sequence)
+
+    def _place_report(self, sharing: list[int]) -> None:
+        """Tries them apart. Smaller packs come last, for a report that no module gives."""
+        if self._singles_are_quick:
+            for number in sharing:
+                self._try_single(number)
+            if self._ending_in("memory", sharing):
+                return
+        tally = self._compiler.tally
+        lost_before = tally["tolerated.pack-only"]
+        for half in (sharing[: len(sharing) // 2], sharing[len(sharing) // 2 :]):
+            for number in half:
+                del self._outcomes[number]
+            self._try_pack(sorted(half))
+        if not self._ending_in("memory", sharing):
+            tally["tolerated.pack-only"] = lost_before + 1
 
     def _take_failure(self, group: list[int], pack: Pack, failure: Outcome) -> None:
         tally = self._compiler.tally
@@ -156,6 +186,7 @@ class Packing:
         outputs = split_output(outcome.stdout, numbers)
         for number, stdout in zip(numbers, outputs, strict=False):
             was_last = number == numbers[len(outputs) - 1]
-            own = replace(outcome if was_last else Outcome("success"), stdout=stdout)
+            is_shared = outcome.ending == "memory"
+            own = replace(outcome if was_last or is_shared else Outcome("success"), stdout=stdout)
             self._outcomes[number] = without_suffix(own, f"_{number}")
         return bool(outputs)

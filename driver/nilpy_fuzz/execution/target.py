@@ -4,6 +4,7 @@ docs/targets.md describes each key.
 """
 
 import re
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
@@ -21,6 +22,11 @@ class WarmStart(Struct, frozen=True, forbid_unknown_fields=True):
         return next((main for text, main in self.main_if if text in source), self.main)
 
 
+class DebugHeap(Struct, frozen=True, forbid_unknown_fields=True):
+    flags: tuple[str, ...]
+    report: str
+
+
 class Tracing(Struct, frozen=True, forbid_unknown_fields=True):
     sources: tuple[str, ...] = ()
     reports_errors: str = "(?!)"
@@ -36,6 +42,8 @@ class Target(Struct, frozen=True, forbid_unknown_fields=True):
     suffix: str = ".py"
     profile: Literal["v1", "nilpy", "monty"] = "nilpy"
     levels: tuple[str, ...] = ()
+    neutral_flags: tuple[str, ...] = ()
+    debug_heap: DebugHeap | None = None
     diagnostic: str = r"^.*?:(?P<line>\d+):.*?error: (?P<text>.*)"
     compiler_crash: str = ""
     capacity: str = ""
@@ -50,6 +58,14 @@ class Target(Struct, frozen=True, forbid_unknown_fields=True):
     tracing: Tracing | None = None
     catalogue: bool = False
     install: str = ""
+
+    @property
+    def heap_flags(self) -> tuple[str, ...]:
+        return self.debug_heap.flags if self.debug_heap else ()
+
+    def has_debug_heap(self, flags: Iterable[str]) -> bool:
+        """Whether these flags turn it on."""
+        return bool(self.heap_flags) and {*self.heap_flags} <= {*flags}
 
     def is_size_limit(self, diagnostic: str) -> bool:
         return bool(self.capacity and re.search(self.capacity, diagnostic))

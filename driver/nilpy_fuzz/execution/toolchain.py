@@ -40,6 +40,12 @@ def _without_paths(text: str) -> str:
     return re.sub(r"(?<![\w/])/(?:[^\s/]+/)+", "", text.strip())[:_MAX_MESSAGE]
 
 
+def _names_a_flag(said: str, flags: Sequence[str]) -> bool:
+    """As `unknown option: -O3` does. A command line that is only echoed does not count."""
+    complaints = re.findall(r"(?i)\b(?:unknown|unrecogni[sz]ed|invalid|unsupported)\b.*", said)
+    return any(flag in re.findall(r"[^\s'\"`]+", each) for each in complaints for flag in flags)
+
+
 def compiler_limits(cpu: float) -> Limits:
     return Limits(cpu, memory=8 << 30, file_size=1 << 30, output=16 << 20)
 
@@ -137,7 +143,7 @@ class Toolchain:
             finished = self.recorder.of_compiler(run) if self.recorder else run()
             self._tally["compiler_ms"] += round(finished.cpu * 1000)
             if not finished.succeeded:
-                return self.failure_of(finished)
+                return self.failure_of(finished, workspace)
         return self.missing_output(workspace)
 
     def missing_output(self, workspace: Workspace) -> Outcome | None:
@@ -147,7 +153,7 @@ class Toolchain:
             return Outcome("compiler-crash", message="it succeeded and wrote nothing")
         return None
 
-    def failure_of(self, finished: Finished) -> Outcome:
+    def failure_of(self, finished: Finished, workspace: Workspace) -> Outcome:
         self.require_room()
         if _was_starved(finished):
             return Outcome("starved")
@@ -157,6 +163,8 @@ class Toolchain:
         if crash and (found := re.search(crash, said, re.MULTILINE)):
             return Outcome("compiler-crash", message=_without_paths(found["text"]))
         found = re.search(self._target.diagnostic, said, re.MULTILINE)
+        if not found and finished.status > 0 and _names_a_flag(said, workspace.flags):
+            return Outcome("unknown-flag")
         if not found or finished.status < 0:
             last_words = _without_paths(said.strip().rpartition("\n")[2])
             ending = _describe_status(finished.status)
@@ -180,6 +188,14 @@ class Toolchain:
             message = "endless output" if finished.limit == "output" else ""
             return Outcome("hang", finished.stdout[:10_000], message)
         if finished.status == 0:
+            heap = self._target.debug_heap
+            is_watched = self._target.has_debug_heap(workspace.flags)
+            if (
+                heap
+                and is_watched
+                and (report := re.search(heap.report, finished.stderr, re.MULTILINE))
+            ):
+                return Outcome("memory", finished.stdout, _without_paths(report["text"]))
             return Outcome("success", finished.stdout)
         complaint = self._target.last_words
         if (

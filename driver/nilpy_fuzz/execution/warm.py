@@ -17,6 +17,8 @@ from nilpy_fuzz.source.files import Files, digest
 
 _START_SECONDS = 300
 _CANARY_SECONDS = 10
+_MAX_HELD = 10
+"""Each keeps its memory, some 70 MB for pxx. The one that has waited longest makes room."""
 
 
 class WarmCompilers:
@@ -30,6 +32,8 @@ class WarmCompilers:
         self._target = target
         self._tally = tally
         self._started: dict[str, Workspace] = {}
+        """The one that was used last comes last."""
+        self._unfit_flags: set[tuple[str, ...]] = set()
         self._build = ""
         self.why_not = "" if target.warm else "the target declares none"
         """Why there are none. Empty as long as they work."""
@@ -39,10 +43,18 @@ class WarmCompilers:
     def use_build(self, identity: str) -> None:
         """Those that were started from an earlier build are ended."""
         if identity != self._build:
-            for workspace in self._started.values():
-                self._launcher.release(workspace.source.parent.with_suffix(".log"))
-            self._started.clear()
+            self._keep_at_most(0)
+            self._unfit_flags.clear()
             self._build = identity
+
+    def _keep_at_most(self, count: int) -> None:
+        while len(self._started) > count:
+            workspace = self._started.pop(next(iter(self._started)))
+            self._launcher.release(workspace.source.parent.with_suffix(".log"))
+
+    def work_with(self, flags: Sequence[str]) -> bool:
+        """As far as is known."""
+        return not self.why_not and tuple(flags) not in self._unfit_flags
 
     def _name(self, files: Files, flags: Sequence[str]) -> tuple[str, str]:
         assert self._target.warm
@@ -61,6 +73,7 @@ class WarmCompilers:
         """Returns why it could not."""
         warm, toolchain = self._target.warm, self._toolchain
         assert warm
+        self._keep_at_most(_MAX_HELD - 1)
         workspace = toolchain.lay_out(Files(main, {warm.module: CANARY}), flags, name)
         log = workspace.source.parent.with_suffix(".log")
         held = self._launcher.hold(
@@ -102,17 +115,23 @@ class WarmCompilers:
             return None
         self._tally.update(warm_compiles=1, compiler_ms=round(finished.cpu * 1000))
         if not finished.succeeded:
-            return self._toolchain.failure_of(finished)
+            return self._toolchain.failure_of(finished, workspace)
         return self._toolchain.missing_output(workspace) or workspace
 
     def compile(self, files: Files, flags: Sequence[str], cpu: float) -> Workspace | Outcome | None:
         """Something to run, how compiling failed, or None if no warm compiler works."""
-        while not self.why_not:
+        while self.work_with(flags):
             name, main = self._name(files, flags)
-            if name not in self._started:
+            if workspace := self._started.get(name):
+                result = self._fork(workspace, files, cpu)
+                del self._started[name]
+                if result:  # Or else it was killed from outside.
+                    self._started[name] = workspace
+                    return result
+            elif not flags:
                 self.why_not = self._start(name, main, flags)
-            elif result := self._fork(self._started[name], files, cpu):
-                return result
-            else:
-                del self._started[name]  # It was killed from outside.
+            elif self._start(name, main, flags):
+                # A flag that this build lacks must not cost the other warm compilers.
+                self._unfit_flags.add(tuple(flags))
+                self.start()
         return None

@@ -113,12 +113,12 @@ class Warm(Way):
 
     @property
     def is_quick(self) -> bool:  # type: ignore[override]
-        return not self.compiler.warm.why_not or self.compiler.setup.costs.is_cheap
+        return self.compiler.warm.work_with(self.flags) or self.compiler.setup.costs.is_cheap
 
     def _compile(self, subject: Subject) -> Workspace | Outcome | None:
         compiler = self.compiler
         compiler.require_time()
-        if compiler.warm.why_not:
+        if not compiler.warm.work_with(self.flags):
             return None
         files = as_module(compiler.oracle, subject, renames_all=self._renames_all)
         limit = compiler.setup.costs.warm_limit(files.line_count)
@@ -197,13 +197,13 @@ def cold(compiler: Compiler, flags: Sequence[str] = ()) -> Way:
 
 def quickest(compiler: Compiler, flags: Sequence[str] = ()) -> Way:
     """For short programs, and those that may well be refused."""
-    return (cold if compiler.warm.why_not else Warm)(compiler, flags)
+    return (Warm if compiler.warm.work_with(flags) else cold)(compiler, flags)
 
 
 def quick_ways(compiler: Compiler, flags: Sequence[str]) -> list[Way]:
     """Those in which a failure may show at little cost."""
     ways: list[Way] = []
-    if not compiler.warm.why_not:
+    if compiler.warm.work_with(flags):
         ways += [Warm(compiler, flags), Warm(compiler, flags, renames_all=True)]
     if compiler.setup.costs.is_cheap:
         ways.append(Alone(compiler, flags))
@@ -225,5 +225,5 @@ def in_bulk(
     """For many long programs that mostly compile, each with its chance of being refused."""
     if compiler.setup.pack_size == 1:
         return Alone(compiler, flags).trials(risks)
-    single = (Alone if compiler.warm.why_not else Warm)(compiler, flags).trial
+    single = (Warm if compiler.warm.work_with(flags) else Alone)(compiler, flags).trial
     return Packing(compiler, flags, [*risks], single, risks=risks).trials(may_stop_early=False)

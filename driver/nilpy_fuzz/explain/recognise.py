@@ -15,7 +15,7 @@ from nilpy_fuzz.execution.ways import Alone, Way, quickest
 from nilpy_fuzz.explain.causes import Cause, present, with_values, without_statements
 from nilpy_fuzz.explain.learn import COMMONPLACE
 from nilpy_fuzz.explain.trigger import parse_trigger
-from nilpy_fuzz.shrink.failure import is_worded_alike, names_in_message, suspects
+from nilpy_fuzz.shrink.failure import is_worded_alike, names_in_message, statements_to_blame
 from nilpy_fuzz.source.files import digest
 from nilpy_fuzz.source.names import is_plain
 from nilpy_fuzz.source.sites.reader import sites_of
@@ -199,7 +199,7 @@ class KnownCauses:
         for nodes in (
             named if divergence.is_at_compile_time else [],
             sites,
-            suspects(subject, divergence)[:1],
+            statements_to_blame(subject, divergence)[:1],
         ):
             if nodes and (rest := without_statements(oracle, subject, nodes)):
                 return rest

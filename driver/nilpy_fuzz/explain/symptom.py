@@ -69,6 +69,7 @@ def symptom(divergence: Divergence, wanted: list[str], got: list[str], *, varies
         return "segfaults" if divergence.kind == "crash" else "segfaults the compiler"
     return {
         "crash": "crashes",
+        "memory": "misuses memory",
         "reject": "is refused",
         "hang": "prints without end" if divergence.message else "never ends",
         "compiler-crash": "crashes the compiler",

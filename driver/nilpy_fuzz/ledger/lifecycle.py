@@ -11,7 +11,7 @@ from nilpy_fuzz.ledger.store import Editor, Record, Status
 from nilpy_fuzz.targets.pxx.catalogue import Standing
 
 _STATUS_ORDER = ("open", "flaky", "ticketed", "intended", "fixed")
-_KIND_ORDER = ("wrong-output", "crash", "hang", "compiler-crash", "reject")
+_KIND_ORDER = ("wrong-output", "crash", "hang", "memory", "compiler-crash", "reject")
 _EXOTIC = ("big", "wide", "smallest", "huge", "tiny", "op=name", "name=__", "non-ascii", "parens")
 
 

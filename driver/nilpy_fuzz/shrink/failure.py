@@ -67,12 +67,13 @@ def is_same_failure(before: Trial, after: Trial, *, was_renamed: bool = False) -
         return False
     if old.message == new.message or old.kind == "hang":
         return True
-    subjects = before.subject, after.subject
-    if not is_worded_alike(old.message, new.message, subjects):
+    programs = _programs(before.subject, after.subject)
+    own_names, strings = _own_names(programs), _strings(programs)
+    if _wording(old.message, own_names, strings) != _wording(new.message, own_names, strings):
         return False
     about = names_in_message(before.subject, old)
     if was_renamed:
-        about -= _own_names(_programs(*subjects))
+        about -= own_names
     return about <= _words(new.message)
 
 
@@ -84,7 +85,7 @@ def wrong_words(divergence: Divergence) -> set[str]:
     return wanted - got if divergence.kind == "wrong-output" else set()
 
 
-def suspects(subject: Subject, divergence: Divergence) -> list[ast.stmt]:
+def statements_to_blame(subject: Subject, divergence: Divergence) -> list[ast.stmt]:
     """The statements that a divergence points at, the likeliest first."""
     program = subject.program
     if divergence.is_at_compile_time:

@@ -33,6 +33,15 @@ class _Config(Struct, forbid_unknown_fields=True):
     targets: dict[str, dict[str, Any]] = {}
 
 
+def _validate_pattern(pattern: str, where: str, *, needs_text: bool) -> None:
+    try:
+        groups = re.compile(pattern).groupindex
+    except re.error as error:
+        raise CannotWork(f"{where} is not a regular expression: {error}") from error
+    if needs_text and "text" not in groups:
+        raise CannotWork(f"{where} needs a group (?P<text>...)")
+
+
 def _validate(name: str, target: Target) -> None:
     where = f"{CONFIG_FILE}: targets.{name}"
     if not re.fullmatch(r"\w[\w.-]*", name):
@@ -44,20 +53,15 @@ def _validate(name: str, target: Target) -> None:
             if placeholder not in _PLACEHOLDERS:
                 raise CannotWork(f"{where}: unknown placeholder {{{placeholder}}}")
     for key in ("diagnostic", "compiler_crash", "exception", "capacity", "last_words"):
-        try:
-            groups = re.compile(getattr(target, key)).groupindex
-        except re.error as error:
-            raise CannotWork(f"{where}.{key} is not a regular expression: {error}") from error
         needs_text = key in ("diagnostic", "exception") or (
-            key == "compiler_crash" and target.compiler_crash
+            key == "compiler_crash" and bool(target.compiler_crash)
         )
-        if needs_text and "text" not in groups:
-            raise CannotWork(f"{where}.{key} needs a group (?P<text>...)")
-    try:
-        re.compile(target.tracing.reports_errors if target.tracing else "")
-    except re.error as error:
-        message = f"{where}.tracing.reports_errors is not a regular expression: {error}"
-        raise CannotWork(message) from error
+        _validate_pattern(getattr(target, key), f"{where}.{key}", needs_text=needs_text)
+    if target.debug_heap:
+        _validate_pattern(target.debug_heap.report, f"{where}.debug_heap.report", needs_text=True)
+    if target.tracing:
+        pattern = target.tracing.reports_errors
+        _validate_pattern(pattern, f"{where}.tracing.reports_errors", needs_text=False)
     if target.warm and not MODULE_PATH.fullmatch(target.warm.module):
         raise CannotWork(f"{where}.warm.module must be the name of a .py file")
 
@@ -77,9 +81,12 @@ def load_targets() -> dict[str, Target]:
 
 def require_own_flags(target: Target, flags: Iterable[str], where: object) -> None:
     """A finding may have come by mail, and its flags go on a command line."""
+    own = (*target.levels, *target.neutral_flags, *target.heap_flags)
     for flag in flags:
-        if flag not in target.levels and not _LEVEL.fullmatch(flag):
-            raise CannotWork(f"{where}: the flag {flag!r} is not among the target's levels")
+        if flag not in own and not _LEVEL.fullmatch(flag):
+            raise CannotWork(
+                f"{where}: the flag {flag!r} is not among the target's levels and flags"
+            )
 
 
 def find_target(name: str) -> Target:

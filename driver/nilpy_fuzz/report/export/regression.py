@@ -39,6 +39,8 @@ def _is_first_to_fail(failure: Divergence | None, part: Part) -> bool:
     """Whether a program that starts with this part fails there."""
     lines = part.subject.expected.count("\n")
     finding = part.finding
+    if finding.kind == "memory":  # A report has no place in the output.
+        return _is_like(failure, finding)
     if not failure or finding.kind != "wrong-output" or failure.is_at_compile_time:
         return bool(failure and _is_like(failure, finding) and failure.output_line <= lines)
     # An extra line shows only as a difference further down.

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from nilpy_fuzz.execution.outcome import Divergence
-from nilpy_fuzz.shrink.failure import suspects
+from nilpy_fuzz.shrink.failure import statements_to_blame
 from nilpy_fuzz.source.edits import literal_for, substitute, turns, value_nodes
 from nilpy_fuzz.source.names import BUILTINS, mentions
 from nilpy_fuzz.source.program import FUNCTIONS, Program, Splice, apply, is_call_of
@@ -79,7 +79,7 @@ def _cut_after(program: Program, target: ast.stmt) -> str:
 
 def slices(subject: Subject, divergence: Divergence) -> Iterator[str]:
     """What the failing line depends on. Failing that, all that comes before it."""
-    targets = suspects(subject, divergence)
+    targets = statements_to_blame(subject, divergence)
     slicer = Slicer(subject) if targets else None
     yield from (slicer.slice_to(target) for target in targets if slicer)
     for target in targets[:1]:

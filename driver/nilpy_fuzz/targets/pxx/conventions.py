@@ -10,7 +10,14 @@ from dataclasses import dataclass
 
 from nilpy_fuzz.printable import printable
 
-_PRIORITY = {"wrong-output": 60, "crash": 55, "hang": 55, "compiler-crash": 45, "reject": 35}
+_PRIORITY = {
+    "wrong-output": 60,
+    "crash": 55,
+    "hang": 55,
+    "memory": 50,
+    "compiler-crash": 45,
+    "reject": 35,
+}
 _USUAL_PRIORITY = 50
 _SLUG_LENGTH, _TEST_NAME_LENGTH = 80, 50
 _COMMENT_WIDTH = 78
@@ -108,6 +115,8 @@ def makefile_lines(path: str, flags: Sequence[str], kinds: Collection[str]) -> s
     if "compiler-crash" in kinds:
         build = f"timeout {_COMPILER_HANG_SECONDS} {build}"
     run = f"timeout {_HANG_SECONDS} {program}" if "hang" in kinds else program
+    if "memory" in kinds:
+        run += " 2>&1"  # The debug heap reports on stderr.
     # A pipe would lose the exit code of a program that fails after its last line of output.
     if "crash" in kinds or "hang" in kinds:
         run = f'({run} || echo "exit code $$?")'
