@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 _SYMBOL = re.compile(r"^(?:0x)?([0-9a-fA-F]+)[ \t]+(?:[TtW] )?([^\s$]+)\S*\r?$", re.MULTILINE)
@@ -23,16 +23,20 @@ def read_map(text: str) -> dict[int, str]:
     return dict(sorted((int(address, 16), name) for address, name in _SYMBOL.findall(text)))
 
 
+def headings(text: str) -> Iterator[re.Match[str]]:
+    """Those of the procedures that have their body here. Each has the group `name`."""
+    implementation = _IMPLEMENTATION.search(text)
+    found = _HEADING.finditer(text, implementation.end() if implementation else 0)
+    return (each for each in found if not each["bodiless"])
+
+
 def definitions(files: Mapping[str, Path]) -> dict[str, list[Place]]:
     """Where each procedure has its body, by its name in lower case. Overloads are in order."""
     found = defaultdict(list)
     for label, path in files.items():
-        text = path.read_text(encoding="latin-1")
-        implementation = _IMPLEMENTATION.search(text)
-        line, counted = 1, 0
-        for heading in _HEADING.finditer(text, implementation.end() if implementation else 0):
-            if not heading["bodiless"]:
-                line += text.count("\n", counted, heading.start())
-                counted = heading.start()
-                found[heading["name"].lower()].append((label, line))
+        text, line, counted = path.read_text(encoding="latin-1"), 1, 0
+        for heading in headings(text):
+            line += text.count("\n", counted, heading.start())
+            counted = heading.start()
+            found[heading["name"].lower()].append((label, line))
     return dict(found)
