@@ -36,7 +36,7 @@ ONE_CAUSE_TWICE = {
 
 
 def finding(blocks=(), **changes):
-    return replace(STORED, inside=Inside(rare_blocks=dict.fromkeys(blocks, 1.0)), **changes)
+    return replace(STORED, inside=Inside(rare_blocks=dict.fromkeys(blocks, "1")), **changes)
 
 
 def records_of(**entries):
@@ -102,9 +102,9 @@ def test_a_trigger_is_looked_for_in_the_modules_too(read_sites):
 
 
 def test_shared_code_is_a_cosine():
-    weighted = replace(STORED, inside=Inside(rare_blocks={"a": 3.0, "b": 4.0}))
-    assert shared_code(weighted, finding("b")) == pytest.approx(0.8)
-    assert shared_code(weighted, finding()) == shared_code(finding(), finding()) == 0
+    four = replace(STORED, inside=Inside(rare_blocks={"a": "a", "b": "3"}))
+    assert shared_code(four, finding("b")) == pytest.approx(0.5)
+    assert shared_code(four, finding()) == shared_code(finding(), finding()) == 0
 
 
 def test_a_finding_joins_the_group_that_it_is_most_like(read_sites):

@@ -2,8 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from heapq import nlargest
-from operator import itemgetter
 
 from nilpy_fuzz.execution.compiler import Compiler
 from nilpy_fuzz.explain.suspects import Inside, Suspect
@@ -16,7 +14,6 @@ from nilpy_fuzz.source.subject import Subject
 
 _NEIGHBOURS = 5
 _SUSPECTS = 5
-_PROCEDURES_KEPT, _BLOCKS_KEPT_OF_EACH = 20, 3
 _OWN_CODE = Suspect("the compiled program's own code")
 
 # What each sign adds to the logarithm of a procedure's odds. Fitted to upstream's past fixes.
@@ -80,11 +77,10 @@ class _Ranking:
         for procedure in (each for each in ranked if each.name):
             by_name.setdefault(procedure.name, procedure)
         rare_blocks = {
-            f"{each.key}+{block}": round(weight, 2)
-            for each in ranked[:_PROCEDURES_KEPT]
-            for block, weight in nlargest(
-                _BLOCKS_KEPT_OF_EACH, self._weights(each.key).items(), key=itemgetter(1)
-            )
+            each.key: f"{mask:x}"
+            for each in ranked
+            if blames_back_end or not self._code.is_plumbing(each)
+            if (mask := self._repro.blocks[each.key] & ~self._usual.reached(each.key))
         }
         suspects = tuple(map(self._suspect, [*by_name.values()][:_SUSPECTS]))
         return Inside(suspects, self._died_in(), rare_blocks)

@@ -1,6 +1,12 @@
 """Where to look in the compiler, as a finding stores it."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Annotated
+
+from msgspec import Meta
+
+_Hexadecimal = Annotated[str, Meta(pattern="^[0-9a-f]+$")]
 
 
 @dataclass(frozen=True)
@@ -19,5 +25,9 @@ class Inside:
     """The likeliest first."""
     died_in: Suspect | None = None
     """Where the compiler or the program crashed, or raised its error."""
-    rare_blocks: dict[str, float] = field(default_factory=dict)
-    """The weight of each, by procedure and number. Findings that share many are grouped."""
+    rare_blocks: dict[str, _Hexadecimal] = field(default_factory=dict)
+    """Those that no ordinary program reaches: by procedure, a bit for each."""
+
+    @cached_property
+    def rare_masks(self) -> dict[str, int]:
+        return {key: int(mask, 16) for key, mask in self.rare_blocks.items()}

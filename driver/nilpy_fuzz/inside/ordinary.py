@@ -41,6 +41,9 @@ class Ordinary:
         count = self.counts.get(key, {}).get(block, 0)
         return 1 - math.log(count + 1, len(_PROGRAMS) + 1)
 
+    def reached(self, key: str) -> int:
+        return sum(1 << block for block in self.counts.get(key, ()))
+
     def share_entering(self, key: str) -> float:
         return self.counts.get(key, {}).get(_ENTRY, 0) / len(_PROGRAMS)
 

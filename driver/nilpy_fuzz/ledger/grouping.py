@@ -15,9 +15,10 @@ SiteReader = Callable[[Finding], Sequence[Sites]]
 
 def shared_code(finding: Finding, other: Finding) -> float:
     """The cosine of their rare blocks: 0 if they share none or one was not traced, 1 if all."""
-    ours, theirs = finding.inside.rare_blocks, other.inside.rare_blocks
-    product = sum(weight * theirs.get(block, 0.0) for block, weight in ours.items())
-    return product and product / (math.hypot(*ours.values()) * math.hypot(*theirs.values()))
+    ours, theirs = finding.inside.rare_masks, other.inside.rare_masks
+    shared = sum((ours[key] & theirs[key]).bit_count() for key in ours.keys() & theirs.keys())
+    sizes = (sum(map(int.bit_count, each.values())) for each in (ours, theirs))
+    return shared and shared / math.sqrt(math.prod(sizes))
 
 
 def trigger_matches(finding: Finding, other: Finding, read_sites: SiteReader) -> bool:
