@@ -212,6 +212,18 @@ def titled(oracle, source, trigger, outcome, other_run=None):
             "`()[2]` under `except LookupError` crashes: IndexError",
         ),
         (
+            "def f(F):\n    print(F)\nf(1)",
+            "op=name twin=yes",
+            "None\n",
+            "`print(F)` prints None, not 1, when `F` and `f` differ only in case",
+        ),
+        (
+            "def f():\n    yield 1\nprint(next([f()][0]))",
+            "op=next() a=ITERATOR",
+            SEGFAULT,
+            "`next([f()][0])` segfaults when `[f()][0]` is a generator",
+        ),
+        (
             "def f():\n    x = 1,\nf()",
             "op=tuple bare=yes",
             Outcome("reject", message="Nil Python: expected newline - try this", line=3),

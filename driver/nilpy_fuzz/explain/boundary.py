@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from typing import Literal
 
 from nilpy_fuzz.source.program import Program
-from nilpy_fuzz.source.quoting import heading, outline
+from nilpy_fuzz.source.quoting import heading, is_compound, outline
 
 Result = Literal["fails", "passes", "fails differently"]
 
@@ -42,7 +42,7 @@ def changed_line(old: Program, new: Program) -> str:
     changed = max(added, key=lambda each: SequenceMatcher(None, gone, after[each]).ratio())
     if new.parents[changed] in added and len(new.block_of(changed)) == 1:
         changed = new.statement_of(new.parents[changed])
-    if hasattr(changed, "body"):
+    if is_compound(changed):
         return outline(new, changed)
     beside = (each for each in new.block_of(changed) if each in added)
-    return "; ".join(after[each] for each in beside if not hasattr(each, "body"))
+    return "; ".join(after[each] for each in beside if not is_compound(each))

@@ -81,4 +81,4 @@ def diagnostic(divergence: Divergence) -> str:
     if divergence.kind == "hang" or divergence.message == _SEGFAULT:
         return ""
     message = re.split(r" [-\u2014] ", divergence.message.removeprefix("Nil Python: "))[0]
-    return clip(_without_addresses(message), _MESSAGE_LENGTH)
+    return clip(_without_addresses(message.removesuffix(", but got:")), _MESSAGE_LENGTH)

@@ -63,6 +63,8 @@ def title(explanation: Explanation, minimal: Trial, divergence: Divergence, actu
     else:
         line, setting = outline(program, focus), conditions.setting()
         when, given = conditions.words()
+        if not (when or given or explanation.contrast):
+            given = conditions.definition()
         if isinstance(focus, ast.Return) and " not " in verb:
             verb = verb.replace("prints", "gives", 1)
     text = f"{code(_without_print(line))}{setting} {verb}"

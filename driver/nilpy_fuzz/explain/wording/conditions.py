@@ -66,6 +66,13 @@ def _noun(word: str) -> str:
     return _NOUNS.get(word, word)
 
 
+def _name_in(node: ast.AST) -> str:
+    match node:
+        case ast.Call(ast.Name("setattr"), [_, ast.Constant(str(name)), *_]):
+            return name
+    return getattr(node, "name", "") or member_in(node)
+
+
 def _articled(text: str) -> str:
     is_before_a_vowel = text.startswith("a ") and text[2] in "aeiou"
     return "an" + text[1:] if is_before_a_vowel else text
@@ -80,7 +87,7 @@ class Conditions:
         self._matches = matches
         self._focus = focus
         self._in_focus = [each for each in matches if statement_of(self._program, each) is focus]
-        self._told: set[ast.AST] = {focus}
+        self._told: set[ast.AST] = {*ast.walk(focus)}
         """The statements that need no more words."""
 
     def setting(self) -> str:
@@ -102,10 +109,14 @@ class Conditions:
         scopes = (each.site.fact("scope") for each in self._in_focus if each.needs("scope"))
         # The reducer would have taken the statements out of their def, had it not mattered.
         is_wrapped = function is main_function(self._program)
-        return _SCOPES.get(next(scopes, "def" if is_wrapped else ""), "")
+        scope = next(scopes, "def" if is_wrapped else "")
+        goes_without_saying = scope == "def" and isinstance(self._focus, ast.Return)
+        return "" if goes_without_saying else _SCOPES.get(scope, "")
 
     @staticmethod
     def _shows_in_heading(match: Match) -> bool:
+        if match.site.op == "name":
+            return False
         marks = match.site.marks - {"name", "overrides", "namesake", "rebinds", "shadows"}
         return any(map(match.needs, [*marks, "returns", "typed", "overflows", "inexact"]))
 
@@ -124,6 +135,18 @@ class Conditions:
         given = [*self._other_code()][:1] if not (causes or when[1:]) else []
         return when or ([] if given else [text for text, _ in clauses][:_MAX_CONDITIONS]), given
 
+    def definition(self) -> list[str]:
+        """What binds a name in the focus, for a title that would otherwise leave it unexplained."""
+        names = (each for each in ast.walk(self._focus) if isinstance(each, ast.Name))
+        for name in names:
+            for binding in self._scoping.lookup(name.id, name)[:1]:
+                statement = self._program.statement_of(binding.node)
+                text = outline(self._program, statement)
+                is_whole = len(text) <= MAX_CODE and not text.endswith(": ...")
+                if is_whole and statement not in self._told and binding.role != "import":
+                    return [code(text)]
+        return []
+
     def causes(self) -> list[str]:
         """What is unusual about the program's names, order, classes and stores."""
         clauses = (next(self._about_site(each), "") for each in self._matches)
@@ -141,6 +164,7 @@ class Conditions:
             if is_telling and statement not in self._told and match.site.op not in _DECLARATIONS:
                 whole = outline(self._program, statement)
                 is_short = len(whole) <= MAX_CODE and not whole.endswith(": ...")
+                is_short &= statement not in self._program.ancestors(self._focus)
                 self._told.update(ast.walk(statement) if is_short else [statement])
                 yield code(whole if is_short else heading(self._program, statement))
 
@@ -153,7 +177,7 @@ class Conditions:
             if match.needs(key):
                 text = heading(self._program, node) if isinstance(node, ast.stmt) else None
                 yield clause.format(
-                    name=getattr(node, "name", None) or member_in(node),
+                    name=_name_in(node),
                     code=code(text or self._program.text(node)),
                     fact=_noun(site.fact(key)),
                 )
@@ -177,7 +201,10 @@ class Conditions:
         [name, *_] = (each.name for each in self._subject.bindings if each.node is site.node)
         role = _noun(site.fact("role"))
         if "twin" in site.marks:
-            return f"`{name}` differs from another name only in case"
+            twins = {
+                each.name for each in self._subject.bindings if each.name.lower() == name.lower()
+            }
+            return f"{' and '.join(map(code, sorted(twins)))} differ only in case"
         if "builtin" in site.marks:
             return f"{role} `{name}` shadows a builtin"
         return _articled(f"a {role} is named `{name}`")
@@ -210,10 +237,16 @@ class Conditions:
         route_matters = any(map(match.needs, (f"{letter}.route", "either.route")))
         matters = route_matters or any(map(match.needs, (letter, f"{letter}.op")))
         is_opaque = callee or isinstance(operand, ast.Name | ast.Attribute)
+        if not is_opaque and matters and self._calls_a_definition(operand):
+            is_opaque, route_matters = True, False
         is_in_heading = "parameter" in route and scope_of(self._program, operand) in self._told
         if not (kind and is_opaque and matters) or route in _PLAIN_TO_SEE:
             return None
+        if isinstance(scope_of(self._program, operand), ast.Lambda) and "parameter" in route:
+            return None
         text = code(self._program.text(operand))
+        if callee and match.site.op == "print()":
+            return None  # The title already says what it should have given.
         if callee:
             self._told.add(callee.body[-1])
             returns = (each for each in self._matches if each.site.node is callee.body[-1])
@@ -226,12 +259,26 @@ class Conditions:
         reads = (each for each in self._in_focus if each.site.node is operand)
         if any(each.needs("member") and each.site.fact("member") == _STATIC for each in reads):
             return f"{text} is {self._value(kind, '')} set in the class body", _STATIC
+        if kind == "object" and not route and (methods := self._special_methods()):
+            return f"{text} has {' and '.join(map(code, methods))}", route
         if kind in ("object", "function", "lambda") and route in ("", "local", "global"):
             return None
         return f"{text} is {self._value(kind, route)}", route
+
+    def _calls_a_definition(self, operand: ast.expr) -> bool:
+        """Then its code does not show its type: `[f()][0]`."""
+        nodes = ast.walk(operand) if isinstance(operand, ast.Subscript) else [operand]
+        callees = (each.func for each in nodes if isinstance(each, ast.Call))
+        names = (each for each in callees if isinstance(each, ast.Name))
+        return any(self._scoping.lookup(each.id, each) for each in names)
+
+    def _special_methods(self) -> list[str]:
+        names = (each for each in self._scoping.members if is_dunder(each) and each != "__init__")
+        return [*names][:_MAX_CONDITIONS]
 
     @staticmethod
     def _value(kind: str, route: str) -> str:
         if kind == "none" and route not in _ROUTES:
             return "None"
+        kind = "bytes object" if kind == "bytes" else kind
         return _articled(_ROUTES.get(route, "a {}").format(_noun(kind).replace("none", "None")))

@@ -9,13 +9,11 @@ from typing import Literal, get_args
 from msgspec import Struct
 
 from nilpy_fuzz.execution.outcome import Kind
-from nilpy_fuzz.source.scopes import UNTYPED_ROUTES
 from nilpy_fuzz.storage import load, parse_toml, read_text
 
 CORPUS = Path(str(files("nilpy_fuzz.corpus")))
 Standing = Literal["known", "intended", "unsupported"]
 STANDINGS: tuple[Standing, ...] = get_args(Standing)
-_UNTYPED = f"route={','.join(sorted(UNTYPED_ROUTES))}"
 
 
 class Note(Struct, frozen=True, forbid_unknown_fields=True):
@@ -41,7 +39,7 @@ class Entry:
 
     @property
     def triggers(self) -> tuple[str, ...]:
-        return tuple(each.replace("route=UNTYPED", _UNTYPED) for each in self.note.triggers)
+        return self.note.triggers
 
 
 @cache
