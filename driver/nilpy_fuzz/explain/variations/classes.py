@@ -108,6 +108,11 @@ def other_members(subject: Subject) -> Iterator[Variation]:
                 case ast.Assign(targets=[ast.Name(id=name)]):
                     edit = _as_a_field(program, node, member, indent)
                     yield rewritten(f"`{name}` set in `__init__`, not in the class body", edit)
+                case ast.AnnAssign(target=ast.Name(id=name), annotation=annotation):
+                    # These count only where the annotation already differs from what it holds.
+                    for kind in ("int", "float", "str"):
+                        change = f"`{name}: {program.text(annotation)}` -> `{name}: {kind}`"
+                        yield Variation(change, (program.replace(annotation, kind),))
                 case ast.FunctionDef(
                     name="__init__", body=[ast.Assign([ast.Attribute(attr=name)], value)]
                 ) if is_literal(value):
