@@ -25,7 +25,7 @@ WEIGHTS = {
     "construct": 0.6,
     "symptom": 0.4,
     "title word": 0.3,
-    "suspect": 0.6,
+    "suspect": 0.3,
 }
 _CONSTRUCTS: dict[type[ast.AST], str] = {
     ast.Lambda: "lambda", ast.ClassDef: "class", ast.Return: "return", ast.Yield: "generator yield",
