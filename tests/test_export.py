@@ -141,12 +141,13 @@ def test_members_and_failing_rows_share_a_file_and_no_name(planted):
     compiler = planted("truncating_division")
     rows = (Row("`2` -> `4`", "return -1 // 4", "fails"), Row("+", "return -1 + 2", "fails"))
     lead = found(compiler, "def f():\n    return -1 // 2\nprint(f())\n", boundary=rows)
+    lead = replace(lead, boundary=(*rows, Row("alone", "", "fails", "print(-9 // 1 // 2)\n")))
     member = found(compiler, "f = 7\nprint(f // -2)\n", "b")
     [test] = built(compiler, lead, member)
     assert test.is_seen_to_fail and test.findings == (lead, member)
-    assert lead.repro in test.files.main and "print(f_4 // -2)" in test.files.main
+    assert lead.repro in test.files.main and "print(f_5 // -2)" in test.files.main
     assert "-1 // 4" in test.files.main and "-1 + 2" not in test.files.main
-    assert test.expected == "-1\n-2\n-1\n-4\n-5\n"
+    assert test.expected == "-1\n-2\n-1\n-5\n-4\n-5\n"
 
 
 def test_what_would_hide_the_failure_is_left_out(tmp_path, opened):

@@ -38,8 +38,8 @@ def observe(oracle: Oracle, files: Files) -> Subject | None:
 
 def program_of(row: Row, repro: str) -> str | None:
     """The program that a row tried. Format 1 kept only the lines that took the place of one."""
-    if program := getattr(row, "program", ""):
-        return str(program)
+    if row.program:
+        return row.program
     lines, new = repro.split("\n"), row.line.split("; ")
     old = [line.strip() for line in lines]
     closest = difflib.get_close_matches(new[-1], old, n=1, cutoff=0.4)
