@@ -303,3 +303,12 @@ def test_the_search_follows_the_checkout_and_survives_a_broken_cache(checkout, t
     [index] = (tmp_path / "cache").rglob("*.sqlite")
     index.write_text("not a database" * 100)
     assert paths() == paths() == [moved]
+
+
+@pytest.mark.usefixtures("ledger")
+def test_show_lists_the_tickets_of_a_checkout_that_is_not_built(user, checkout):
+    assert "upstream" not in user("show", CRASH).out
+    assert "bug-nilpy-swapcase-segfaults" in user("show", CRASH, "--checkout", checkout).out
+    user.env["PXX"] = str(checkout)
+    shown = user("show", CRASH, "--json").json
+    assert (shown["status"], shown["upstream"][0]["summary"]) == ("open", "`swapcase` segfaults")

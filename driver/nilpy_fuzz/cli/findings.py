@@ -8,10 +8,11 @@ from typing import get_args
 import click
 import msgspec
 
-from nilpy_fuzz.cli.options import Common, command, complete_id
+from nilpy_fuzz.cli.options import Common, checkout_option, command, complete_id
 from nilpy_fuzz.errors import CannotWork
 from nilpy_fuzz.ledger import lifecycle
 from nilpy_fuzz.ledger.store import Record, Status
+from nilpy_fuzz.report import known_upstream
 from nilpy_fuzz.report.hints import hints_as_json
 from nilpy_fuzz.report.terminal import (
     line,
@@ -83,7 +84,8 @@ def list_(common: Common, status: str | None, every: bool) -> None:
 @click.option(
     "--all", "whole", is_flag=True, help="The whole boundary table, and every member in full."
 )
-def show(common: Common, name: str, whole: bool) -> None:
+@checkout_option
+def show(common: Common, name: str, whole: bool, checkout: Path | None) -> None:
     """Show a finding: its repro, both outputs, its boundary table, where to look, and its group."""
     if entry := catalogue.entries().get(name):
         if common.as_json:
@@ -97,10 +99,17 @@ def show(common: Common, name: str, whole: bool) -> None:
     ledger = common.ledger
     record = ledger.find(name)
     members = _members(ledger.read(), record.id)
+    checkout = known_upstream.find_checkout(common.target, checkout)
+    hits = known_upstream.similar_tickets(record.finding, checkout)
     if common.as_json:
-        print_json(asdict(record.finding) | _as_json(record, members))
-    else:
-        show_with_group(record, members, whole=whole)
+        upstream = {"upstream": [*map(asdict, hits)]}
+        print_json(asdict(record.finding) | _as_json(record, members) | upstream)
+        return
+    show_with_group(record, members, whole=whole)
+    if hits:
+        line(f"\n{known_upstream.HEADING}:", "bold")
+    for hit in hits:
+        line(f"  {hit.path}")
 
 
 @command("mark 3f2a ticketed --ticket bug-n-float-mod", runs_programs=False)
