@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from nilpy_fuzz.campaign.coverage import cell_key
 from nilpy_fuzz.campaign.mutation import Parent, mutate
 from nilpy_fuzz.campaign.priority import traits
+from nilpy_fuzz.campaign.suite.candidates import Candidate
 from nilpy_fuzz.execution.compiler import OutOfTime
 from nilpy_fuzz.execution.outcome import CANARY, Divergence, Trial
 from nilpy_fuzz.execution.ways import in_bulk, quick_ways, quickest
@@ -18,6 +19,7 @@ from nilpy_fuzz.inside.tracer import reaching
 from nilpy_fuzz.ledger.case import Case, Origin, case_of
 from nilpy_fuzz.ledger.history import Counts, new_counts
 from nilpy_fuzz.shrink.failure import statements_to_blame
+from nilpy_fuzz.source.files import Files
 from nilpy_fuzz.source.sites.reader import sites_of
 from nilpy_fuzz.source.slices import Slicer
 from nilpy_fuzz.source.subject import Subject
@@ -34,6 +36,8 @@ class Mutation:
     parent: Parent
     seed: int
     profile: str
+    donor: Files | None = None
+    """A program to splice in."""
 
 
 Order = Recipe | Mutation | Origin
@@ -66,6 +70,8 @@ class Harvest:
     cells: Counts = field(default_factory=new_counts)
     triggers: Counts = field(default_factory=new_counts)
     reach: Reach = field(default_factory=Reach)
+    candidates: list[Candidate] = field(default_factory=list)
+    """For the suite, if the batch was traced."""
     attempts: Counter[str] = field(default_factory=Counter)
     refusals: Counter[str] = field(default_factory=Counter)
 
@@ -119,7 +125,9 @@ class _Fuzzer:
     def _make(self, order: Order, risk: float) -> _Entrant | None:
         self._context.compiler.require_time()
         if isinstance(order, Mutation):
-            mutant = mutate(self._oracle, order.parent.files, order.seed, order.profile)
+            mutant = mutate(
+                self._oracle, order.parent.files, order.seed, order.profile, order.donor
+            )
             origin = Origin("", made_by=MUTANT + order.parent.name, seed=order.seed)
             return _Entrant(order, risk, mutant, origin) if mutant else None
         if isinstance(order, Origin):
@@ -233,6 +241,7 @@ class _Fuzzer:
         control_is_wrong = bool(control and control.divergence)
         if not divergence:
             counts["fixed_by_candidate"] += control_is_wrong
+            self._offer_to_the_suite(entrant, trial)
             return
         counts["diverged" if is_fresh else "incidental"] += 1
         counts["refused"] += is_fresh and divergence.is_at_compile_time
@@ -249,6 +258,22 @@ class _Fuzzer:
         self.harvest.cases.append(case)
         if self._batch.looks_further:
             self._add_later_lines(later, origin, {*case.traits})
+
+    def _offer_to_the_suite(self, entrant: _Entrant, trial: Trial) -> None:
+        order, subject = entrant.order, trial.subject
+        # A user's own programs are read in place, and no part of them is copied to the suite.
+        is_ours = isinstance(order, Recipe) or (
+            isinstance(order, Mutation) and order.parent.is_ours
+        )
+        if is_ours and self.harvest.reach.procedures:
+            candidate = Candidate(
+                subject.files,
+                trial.outcome.new_blocks,
+                traits(subject),
+                recipe=order if isinstance(order, Recipe) else None,
+                parent=order.parent.name if isinstance(order, Mutation) else "",
+            )
+            self.harvest.candidates.append(candidate)
 
     def _slices(self, trial: Trial) -> Iterator[tuple[Divergence, Subject]]:
         """Each wrong line, with the part of the program that it depends on."""

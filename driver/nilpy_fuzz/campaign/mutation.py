@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
+from nilpy_fuzz.campaign.suite.splicing import splice
 from nilpy_fuzz.execution.oracle import Oracle
 from nilpy_fuzz.explain.variations.operations import other_operations
 from nilpy_fuzz.explain.variations.settings import (
@@ -37,6 +38,8 @@ _SLICE_ATTEMPTS = 3
 class Parent:
     name: str
     files: Files
+    is_ours: bool = False
+    """Whether it is a member of the suite, which its mutants may then join."""
 
 
 def _renamings(subject: Subject) -> Iterator[Variation]:
@@ -110,14 +113,23 @@ def _excerpt(oracle: Oracle, subject: Subject, dice: Dice) -> Subject | None:
     return None
 
 
-def mutate(oracle: Oracle, files: Files, seed: int, profile: str) -> Subject | None:
-    """A mutant has no construct that both its parent and the profile lack."""
+def mutate(
+    oracle: Oracle, files: Files, seed: int, profile: str, donor: Files | None = None
+) -> Subject | None:
+    """A mutant has no construct that its parents and the profile all lack."""
     dice = Dice(f"mutation {seed}")
     parent = oracle.try_observe(files)
     excerpt = parent and _excerpt(oracle, parent, dice)
     if not parent or not excerpt:
         return None
-    allowed = None if profile == _WHOLE_LANGUAGE else _dialect(profile) | constructs(parent.program)
+    other = donor and oracle.try_observe(donor)
+    if graft := other and _excerpt(oracle, other, dice):
+        excerpt = splice(oracle, excerpt, graft, dice)
+    allowed = (
+        None
+        if profile == _WHOLE_LANGUAGE
+        else _dialect(profile) | constructs(parent.program) | constructs(excerpt.program)
+    )
 
     def changed(subject: Subject, source: str) -> Subject:
         program = parse_if_valid(source)

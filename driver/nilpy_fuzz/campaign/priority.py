@@ -14,10 +14,10 @@ _FAVOUR = 5
 _LINES_THAT_DOUBLE_THE_COST = 200
 
 
-def traits(subject: Subject, divergence: Divergence) -> tuple[str, ...]:
+def traits(subject: Subject, divergence: Divergence | None = None) -> tuple[str, ...]:
     """The operations around a divergence, each with its types or marks, and the message."""
     sites = [site for site in sites_of(subject).all if not site.is_plumbing]
-    if divergence.is_at_compile_time:
+    if divergence and divergence.is_at_compile_time:
         near = {
             node for each in statements_to_blame(subject, divergence)[:1] for node in ast.walk(each)
         }
@@ -26,7 +26,7 @@ def traits(subject: Subject, divergence: Divergence) -> tuple[str, ...]:
     for site in sites:
         about = site.facts.get("name" if site.op == "def" else "a", ())
         found.add(" ".join([site.op, *sorted(about), *sorted(site.marks)]))
-    if divergence.message:
+    if divergence and divergence.message:
         found.add(f"says {generalise(divergence.message)}")
     return tuple(sorted(found))
 

@@ -4,7 +4,7 @@ import math
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -17,8 +17,10 @@ from nilpy_fuzz.campaign.probes import Probes
 from nilpy_fuzz.campaign.recheck import due_for_recheck
 from nilpy_fuzz.campaign.rotation import Flags, Rotation
 from nilpy_fuzz.campaign.session import Job, Session
+from nilpy_fuzz.campaign.suite.keeper import Suite
 from nilpy_fuzz.campaign.triage_queue import TriageQueue
 from nilpy_fuzz.errors import CannotWork
+from nilpy_fuzz.inside.procedures import add_blocks
 from nilpy_fuzz.inside.reach import Reach
 from nilpy_fuzz.ledger.case import Origin
 from nilpy_fuzz.ledger.history import add_counts, new_counts, read_coverage, unique_stem
@@ -38,6 +40,13 @@ _CASES_WORTH_RARE_PROBES = 500
 _INTAKE_SHARE = 0.15
 _MUTATION_SHARE, _MUTATION_SHARE_WITH_CORPUS = 0.03, 0.7
 _MUTANTS_TO_A_PACK = 30
+_SUITE_CPU_SHARE = 0.1
+"""For finding which programs reached new blocks. Tracing the packs costs a little besides."""
+_TRACED_SHARE_IF_UNTIMED = 0.07
+_SUITE_MUTATION_SHARE, _MEMBERS_WORTH_MUTATING = 0.2, 10
+_SPLICED_SHARE = 0.5
+_FRUITFUL_SHARE = 0.1
+"""Of the recipes, those that repeat the swarm of a program that lately joined the suite."""
 _UNPACKED_BATCH = 20
 _USUAL_RISK = 0.01
 _SAVE_SECONDS = 20
@@ -76,6 +85,8 @@ class Campaign:
         own_seeds = list_corpus(CORPUS / "seeds") if plan.profile == "nilpy" else []
         paths = list_corpus(plan.corpus) if plan.corpus else own_seeds
         self.corpus = Corpus(session, self._dice.some(paths, len(paths), lambda _: 1))
+        # Its programs are in the target's own dialect, which a smaller profile may lack.
+        self.suite = Suite(session, ledger, is_on=plan.profile == session.setup.target.profile)
         self.recheck = due_for_recheck(session, ledger)
         self.is_rechecking = bool(self.recheck.changes)
         self.cells = new_counts()
@@ -105,6 +116,7 @@ class Campaign:
             self.session.drive(self._next_job, partial(self._tick, watch))
         finally:
             self._save()
+            self.suite.add_to(self.reach)
             with books.ledger.locked():
                 add_reach(books.ledger.folder, self.reach)
 
@@ -117,6 +129,7 @@ class Campaign:
 
     def _save(self) -> None:
         self.books.save()
+        self.suite.save()
         if self.cells:
             write_json_by_key(self._coverage_path, self.cells)
         self.session.remember()
@@ -146,6 +159,8 @@ class Campaign:
         if not self.probes.running and not self.corpus.running:
             yield self.queue.next_job
             yield partial(self.queue.next_job, slow=True)
+            if self.suite.traced < int(_TRACED_SHARE_IF_UNTIMED * self.counts["cases"]):
+                yield self.suite.next_job
             yield self._batch_job
 
     def _is_slow_case_due(self) -> bool:
@@ -162,6 +177,8 @@ class Campaign:
         yield self.probes.usual_job
         if not self.corpus.running and self._share("corpus") < _INTAKE_SHARE:
             yield self.corpus.next_job
+        if self._share("suite") < _SUITE_CPU_SHARE:
+            yield self.suite.next_job
         if self._is_slow_case_due():
             yield partial(self.queue.next_job, slow=True)
         long_queue = _LONG_QUEUE_FOR_EACH_WORKER * self.session.pool.size
@@ -191,28 +208,55 @@ class Campaign:
         self.next_seed += count
         return range(self.next_seed - count, self.next_seed)
 
-    def _mutations(self, room: int) -> list[Order]:
-        """Mutants are refused more often than generated programs, so they get small packs."""
+    def _source_in_turn(self) -> str:
+        """Where the next batch's programs come from."""
+
+        def is_due(source: str, share: float) -> bool:
+            return self._batches[source] + 0.5 < share * (self._batches.total() + 1)
+
         share = _MUTATION_SHARE_WITH_CORPUS if self.plan.corpus else _MUTATION_SHARE
-        is_due = self._batches["mutation"] + 0.5 < share * (self._batches.total() + 1)
-        if not is_due or not self.corpus.parents:
-            return []
-        seeds = self._take_seeds(min(room, _MUTANTS_TO_A_PACK))
+        if self.corpus.parents and is_due("corpus", share):
+            return "corpus"
+        has_members = len(self.suite.members) >= _MEMBERS_WORTH_MUTATING
+        return "suite" if has_members and is_due("suite", _SUITE_MUTATION_SHARE) else "generator"
+
+    def _orders(self, source: str, room: int, flags: Flags) -> list[Order]:
+        if source == "generator":
+            return self._recipes(room, flags)
+        # Mutants are refused more often than generated programs, so they get small packs.
+        dice, count = self._dice, min(room, _MUTANTS_TO_A_PACK)
+        if source == "corpus":
+            parents = [dice.pick(self.corpus.parents) for _ in range(count)]
+        else:
+            parents = self.suite.parents(dice, count)
         return [
-            Mutation(self._dice.pick(self.corpus.parents), seed, self.plan.profile)
-            for seed in seeds
+            Mutation(
+                parent,
+                seed,
+                self.plan.profile,
+                self.suite.donor(dice) if parent.is_ours and dice.chance(_SPLICED_SHARE) else None,
+            )
+            for parent, seed in zip(parents, self._take_seeds(len(parents)), strict=True)
         ]
+
+    def _fruitful_recipes(self, room: int) -> list[Recipe]:
+        recipes = [*self.suite.fruitful_recipes]
+        seeds = self._take_seeds(min(int(_FRUITFUL_SHARE * room), len(recipes)))
+        return [replace(self._dice.pick(recipes), seed=seed) for seed in seeds]
 
     def _recipes(self, room: int, flags: Flags) -> list[Order]:
         usable = self.probes.usable()
         if not room or not any(FEATURES[name].group == "operation" for name in usable):
             return []
         held = self.rotation.release(flags, room - 1)
-        fresh = self._steering.recipes(self._take_seeds(room - len(held)), usable)
-        return [*self.rotation.hold_back(fresh, flags), *held]
+        again = self._fruitful_recipes(room - len(held))
+        fresh = self._steering.recipes(self._take_seeds(room - len(held) - len(again)), usable)
+        return [*self.rotation.hold_back([*fresh, *again], flags), *held]
 
     def _take_stale(self, count: int) -> list[Origin]:
         """Some that were met with the same flags, which they may need."""
+        self._stale += self.suite.diverging
+        self.suite.diverging.clear()
         taken = [each for each in self._stale if each.flags == self._stale[0].flags][:count]
         self._stale = [each for each in self._stale if each not in taken]
         return taken
@@ -222,15 +266,17 @@ class Campaign:
         size = _UNPACKED_BATCH if setup.costs.is_cheap and setup.pack_size == 1 else setup.pack_size
         room = int(max(0, min(size, self.plan.cases - self.counts["cases"] - self._ordered)))
         stale = self._take_stale(size)
-        mutations = [] if stale else self._mutations(room)
-        flags = stale[0].flags if stale else self.rotation.flags_for(self._batches.total())
-        fresh = [] if stale else mutations or self._recipes(room, flags)
+        source = "queue" if stale else self._source_in_turn()
+        flags = stale[0].flags if stale else self.rotation.flags_for(self._batches[source])
+        fresh = [] if stale else self._orders(source, room, flags)
         if not (orders := (*stale, *fresh)):
             return None
         risks = (
             self._steering.risk(each) if isinstance(each, Recipe) else _USUAL_RISK
             for each in orders
         )
+        reached = self.reach.blocks
+        add_blocks(reached, self.suite.cover.blocks)
         batch = Batch(
             orders,
             tuple(risks),
@@ -238,11 +284,11 @@ class Campaign:
             self.plan.dodges,
             self.plan.triage and not self.session.baseline,
             self.rotation.needs_probe(flags),
-            self.reach.blocks,
+            reached,
         )
-        purpose = "mutation" if mutations else "fuzz"
+        purpose = "mutation" if source in ("corpus", "suite") else "fuzz"
         self._ordered += len(fresh)
-        self._batches[purpose] += 1
+        self._batches[source] += 1
         self._batches_running += 1
         done, failed = (
             partial(self._take, stale, len(fresh), flags),
@@ -276,6 +322,7 @@ class Campaign:
         for origin in stale if harvest.is_whole else ():
             self.queue.forget(origin.files.key)
         self.reach.add(harvest.reach)
+        self.suite.offer(harvest.candidates, harvest.reach)
         add_counts(self.cells, harvest.cells)
         add_counts(self.triggers, harvest.triggers)
         self.books.learn(harvest.triggers)

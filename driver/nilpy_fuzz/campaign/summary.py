@@ -16,7 +16,17 @@ _COUNTS = (
     "known_on_sight known known_resumed intended unsupported tolerated repeats resumed dropped "
     "set_aside failed_batches"
 ).split()
-_PURPOSES = ("fuzz", "mutation", "triage", "refusals", "slow", "probes", "corpus", "recheck")
+_PURPOSES = (
+    "fuzz",
+    "mutation",
+    "triage",
+    "refusals",
+    "slow",
+    "probes",
+    "corpus",
+    "recheck",
+    "suite",
+)
 _COSTLIEST_TRIGGERS = 5
 _LARGEST_PROCEDURES = 4
 
@@ -106,6 +116,9 @@ def summarise(campaign: Campaign) -> Summary:
         | {
             "pairs_reached": reached.pairs_reached,
             "pairs_valid": reached.pairs_valid,
+            "suite_programs": len(campaign.suite.members),
+            "suite_added": campaign.suite.added,
+            "suite_traced": campaign.suite.traced,
             "corpus_programs": len(campaign.corpus.parents),
             **{f"{part.replace(' ', '_')}_reach": share for part, share in executed.items()},
         },

@@ -1,7 +1,7 @@
 """What a target did with a program, and whether that diverges from CPython."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import zip_longest
 from typing import Literal
@@ -36,6 +36,8 @@ class Outcome:
     alone: bool = False
     """Whether the program was compiled by itself, as it is."""
     warm: bool = False
+    new_blocks: int = field(default=0, compare=False)
+    """If it was traced: the breakpoints that its run hit, and its compile if it had its own."""
 
     @property
     def is_tolerated(self) -> bool:

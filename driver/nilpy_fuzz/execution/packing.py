@@ -124,6 +124,7 @@ class Packing:
         tally.update(
             packs=1, packed_lines=len(pack.origins), packed_ms=tally["compiler_ms"] - before
         )
+        self._compiler.toolchain.compile_hits = 0  # They are no one member's.
         has_started = all(
             self._run(compiled, [number], [str(number)]) for number in pack.selected
         ) and self._run(compiled, pack.in_sequence, [IN_SEQUENCE] if pack.selected else [])
@@ -188,5 +189,6 @@ class Packing:
             was_last = number == numbers[len(outputs) - 1]
             is_shared = outcome.ending == "memory"
             own = replace(outcome if was_last or is_shared else Outcome("success"), stdout=stdout)
+            own = replace(own, new_blocks=outcome.new_blocks // len(outputs))
             self._outcomes[number] = without_suffix(own, f"_{number}")
         return bool(outputs)

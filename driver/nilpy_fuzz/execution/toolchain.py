@@ -82,6 +82,8 @@ class Toolchain:
         self._tally = tally
         self._tool = tool
         self.recorder: Recorder | None = None
+        self.compile_hits = 0
+        """The breakpoints that the last compile hit, until a run is credited with them."""
         # A worker on another machine may lack the coordinator's folder.
         self._user_folder = folder if target.in_current_folder and folder.is_dir() else None
         self.environment = {
@@ -133,6 +135,11 @@ class Toolchain:
     def allowing_for_tracing(self, limits: Limits) -> Limits:
         return replace(limits, cpu=limits.cpu + _SECONDS_FOR_HITS) if self.recorder else limits
 
+    def run_compiler(self, run: Callable[[Breakpoints | None], Result]) -> Result:
+        finished = self.recorder.of_compiler(run) if self.recorder else run(None)
+        self.compile_hits = len(finished.hits) if finished else 0
+        return finished
+
     def compile(self, workspace: Workspace, cpu: float) -> Outcome | None:
         """Returns how compiling failed, or None when there is something to run."""
         self._tally["compiles"] += 1
@@ -140,7 +147,7 @@ class Toolchain:
             command, folder = self.command(template, workspace), self.folder_for(workspace)
             limits = self.allowing_for_tracing(compiler_limits(cpu))
             run = partial(self._launcher.run, command, limits, folder, self.environment)
-            finished = self.recorder.of_compiler(run) if self.recorder else run()
+            finished = self.run_compiler(run)
             self._tally["compiler_ms"] += round(finished.cpu * 1000)
             if not finished.succeeded:
                 return self.failure_of(finished, workspace)
@@ -182,6 +189,10 @@ class Toolchain:
         command = [*self.command(self._target.run, workspace), *arguments]
         run = partial(self._launcher.run, command, self.allowing_for_tracing(limits), None, None)
         finished = self.recorder.of_program(workspace, run) if self.recorder else run()
+        hits, self.compile_hits = self.compile_hits + len(finished.hits), 0
+        return replace(self._outcome_of(finished, workspace), new_blocks=hits)
+
+    def _outcome_of(self, finished: Finished, workspace: Workspace) -> Outcome:
         if _was_starved(finished):
             return Outcome("starved")
         if finished.limit:

@@ -108,9 +108,7 @@ class WarmCompilers:
         files.write(folder / self._target.warm.module)
         limits = self._toolchain.allowing_for_tracing(compiler_limits(min(cpu, _START_SECONDS)))
         resume = partial(self._launcher.resume, folder.with_suffix(".log"), limits)
-        finished = (
-            recorder.of_compiler(resume) if (recorder := self._toolchain.recorder) else resume(None)
-        )
+        finished = self._toolchain.run_compiler(resume)
         if not finished:
             return None
         self._tally.update(warm_compiles=1, compiler_ms=round(finished.cpu * 1000))

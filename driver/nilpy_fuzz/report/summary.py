@@ -42,6 +42,10 @@ def _rows(summary: Summary) -> dict[str, str]:
         "not probed yet": _some(summary.not_probed),
         "no longer differ": _some(summary.lapsed),
     }
+    if n["suite_programs"]:
+        rows["suite"] = (
+            f"{plural(int(n['suite_programs']), 'program')}, {n['suite_added']} of them new"
+        )
     if summary.baseline:
         rows["baseline"] = (
             f"{n['both_wrong']} wrong on both, {n['fixed_by_candidate']} fixed by the candidate"
