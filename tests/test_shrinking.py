@@ -371,3 +371,12 @@ def test_a_class_that_only_carries_a_value_is_taken_away(oracle):
 )
 def test_what_must_change_together_is_one_move(oracle, source, smaller):
     assert smaller in moves(oracle.observe(source))
+
+
+def test_a_slice_leaves_out_the_rest_of_the_functions_that_lead_to_its_line(oracle):
+    helper, calls = "def h():\n    return 1\n", "def main():\n    f()\n{}main()\n"
+    wanted = "def f():\n    a = h()\n    print(a)\n"
+    rest = "    print(2)\ndef g():\n    print(h())\n"
+    subject = oracle.observe(helper + wanted + rest + calls.format("    g()\n"))
+    sliced = Slicer(subject).slice_to(subject.program.statement_at(5))
+    assert sliced == helper + wanted + calls.format("")

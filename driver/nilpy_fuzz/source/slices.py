@@ -143,7 +143,9 @@ class Slicer:
 
         def want(statements: Iterable[ast.stmt]) -> None:
             for each in statements:
-                waiting.extend(_statements_in(each) if isinstance(each, FUNCTIONS) else [each])
+                is_whole = isinstance(each, FUNCTIONS) and each not in reached
+                # A function is taken before its body, or that would draw in all its callers.
+                waiting.extend([*_statements_in(each)][::-1] if is_whole else [each])
 
         while waiting:
             statement = waiting.pop()
