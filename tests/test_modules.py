@@ -2,7 +2,9 @@
 
 import pytest
 
-from nilpy_fuzz.source.files import read_files
+from nilpy_fuzz.campaign.fuzz import cut_from_each_file, present_in_any_file
+from nilpy_fuzz.explain.causes import Cause
+from nilpy_fuzz.source.files import Files, read_files
 
 pytestmark = pytest.mark.usefixtures("hurried")
 
@@ -75,3 +77,12 @@ def test_a_corpus_program_keeps_its_modules_when_it_is_mutated(user):
     run = "run", "--cases", 60, "--seed", 1, "--jobs", 1, "--profile", "v1", "--pack", 20
     user.plant("crash")(*run, "--corpus", "corpus")
     assert [[*each["original"]["modules"]] for each in user.findings()] == [["names.py"]]
+
+
+def test_a_known_cause_is_cut_out_of_a_module_too(oracle):
+    main, module = "from m import f\nprint(f())\n", "def f():\n{}    return 1\n"
+    causes = [Cause("known", "known", "crash", ("op=.zfill()",))]
+    subject = oracle.observe(Files(main, {"m.py": module.format('    "a".zfill(2)\n')}))
+    assert present_in_any_file(oracle, subject, causes) == causes
+    rest = cut_from_each_file(oracle, subject, causes)
+    assert (rest.source, rest.files.modules) == (main, {"m.py": module.format("")})

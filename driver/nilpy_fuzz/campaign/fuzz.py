@@ -9,6 +9,7 @@ from nilpy_fuzz.campaign.mutation import Parent, mutate
 from nilpy_fuzz.campaign.priority import traits
 from nilpy_fuzz.campaign.suite.candidates import Candidate
 from nilpy_fuzz.execution.compiler import OutOfTime
+from nilpy_fuzz.execution.oracle import Oracle
 from nilpy_fuzz.execution.outcome import CANARY, Divergence, Trial
 from nilpy_fuzz.execution.ways import in_bulk, quick_ways, quickest
 from nilpy_fuzz.explain.causes import Cause, cut_away, present
@@ -19,7 +20,7 @@ from nilpy_fuzz.inside.tracer import reaching
 from nilpy_fuzz.ledger.case import Case, Origin, case_of
 from nilpy_fuzz.ledger.history import Counts, new_counts
 from nilpy_fuzz.shrink.failure import statements_to_blame
-from nilpy_fuzz.source.files import Files
+from nilpy_fuzz.source.files import MAIN, Files
 from nilpy_fuzz.source.sites.reader import sites_of
 from nilpy_fuzz.source.slices import Slicer
 from nilpy_fuzz.source.subject import Subject
@@ -113,6 +114,21 @@ def _wrong_lines(trial: Trial) -> list[Divergence]:
     return found[:_MAX_WRONG_LINES]
 
 
+def present_in_any_file(oracle: Oracle, subject: Subject, causes: Sequence[Cause]) -> list[Cause]:
+    modules = (oracle.try_observe(subject.files, path) for path in subject.files.modules)
+    found = {each.id for file in (subject, *modules) if file for each in present(causes, file)}
+    return [each for each in causes if each.id in found]
+
+
+def cut_from_each_file(oracle: Oracle, subject: Subject, causes: Sequence[Cause]) -> Subject | None:
+    rest = cut_away(oracle, subject, causes)
+    for path in subject.files.modules:
+        if rest and path in rest.files.modules:
+            module = oracle.try_observe(rest.files, path)
+            rest = module and cut_away(oracle, module, causes)
+    return rest if not rest or rest.path == MAIN else oracle.try_observe(rest.files)
+
+
 class _Fuzzer:
     def __init__(self, context: Context, batch: Batch) -> None:
         self._context = context
@@ -139,8 +155,12 @@ class _Fuzzer:
         self.harvest.counts["invalid"] += bool(generated and not subject)
         return _Entrant(order, risk, subject, origin, generated) if subject else None
 
-    def _dodged_causes(self) -> list[Cause]:
-        return [each for each in self._known.causes if not each.needs_module]
+    def _dodged_causes(self, subject: Subject) -> list[Cause]:
+        has_modules = bool(subject.files.modules)
+        return [each for each in self._known.causes if has_modules or not each.needs_module]
+
+    def _matched(self, subject: Subject) -> list[Cause]:
+        return present_in_any_file(self._oracle, subject, self._dodged_causes(subject))
 
     def _completes_a_pair(self, subject: Subject) -> bool:
         """Keeps apart the programs that are known to trip the compiler together."""
@@ -161,7 +181,8 @@ class _Fuzzer:
 
     def _dodge(self, entrant: _Entrant, matched: Sequence[Cause]) -> _Entrant | None:
         """Cuts known causes out of a program, and drops it only if nothing is left."""
-        harvest, subject, causes = self.harvest, entrant.subject, self._dodged_causes()
+        harvest, subject = self.harvest, entrant.subject
+        causes = self._dodged_causes(subject)
         dice = Dice(subject.source)
         matched = [cause for cause in matched if cause in causes]
         tests = tuple(cause for cause in matched if dice.chance(cause.test_share))
@@ -169,7 +190,7 @@ class _Fuzzer:
         to_cut = [cause for cause in matched if cause not in tests]
         for cause in to_cut:
             harvest.triggers[cause.triggers[0]]["dodged"] += 1
-        rest = cut_away(self._oracle, subject, avoided) if to_cut else subject
+        rest = cut_from_each_file(self._oracle, subject, avoided) if to_cut else subject
         if not rest or self._completes_a_pair(rest):
             harvest.counts["dodged"] += 1
             return None
@@ -183,9 +204,8 @@ class _Fuzzer:
         made = [*filter(None, map(self._make, self._batch.orders, self._batch.risks))]
         if not self._batch.dodges:
             return made
-        causes = self._dodged_causes()
         matches = [
-            [] if isinstance(each.order, Origin) else present(causes, each.subject) for each in made
+            [] if isinstance(each.order, Origin) else self._matched(each.subject) for each in made
         ]
         self._known.try_entries(cause for matched in matches for cause in matched)
         return [*filter(None, map(self._dodge, made, matches))]

@@ -69,7 +69,9 @@ def cut_away(oracle: Oracle, subject: Subject, causes: Sequence[Cause]) -> Subje
         nodes = [site.node for cause in causes for site in cause.sites_in(subject)]
         if not nodes:
             return subject if subject.expected else None
-        rest = oracle.edit(subject, sweep(Slicer(subject).cut_out(nodes)))
+        cut = Slicer(subject).cut_out(nodes)
+        # What a module does not use itself is for those that import it.
+        rest = oracle.edit(subject, cut if subject.path else sweep(cut))
         if not rest:
             return None
         subject = rest
