@@ -22,6 +22,9 @@ class Dice:
     def pick(self, items: Sequence[Item]) -> Item:
         return items[int(self._next() * len(items))]
 
+    def shuffled(self, items: Sequence[Item]) -> list[Item]:
+        return sorted(items, key=lambda _: self._next())
+
     def some(
         self, items: Sequence[Item], count: int, weight: Callable[[Item], float]
     ) -> list[Item]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Container
 
+from nilpy_smith.core.registry import declare
 from nilpy_smith.dice import Dice
 
 PASCAL_WORDS = (
@@ -13,11 +14,14 @@ _PASCAL_TYPES = "string integer text real double single boolean char word byte".
 _HOSTILE = {
     "name.pascal": PASCAL_WORDS,
     "name.pascal-type": _PASCAL_TYPES,
-    # Builtins that no operation or template uses, so shadowing one changes nothing else.
-    "name.builtin": ["id", "hash", "ascii", "slice", "complex", "memoryview", "dir"],
+    # Builtins that no construct uses, so shadowing one changes nothing else.
+    "name.builtin": ["id", "ascii", "slice", "memoryview", "dir"],
 }
 NAME_FEATURES = (*_HOSTILE, "name.case-twin")
 _HOSTILE_SHARE = 0.3
+
+for _style in NAME_FEATURES:
+    declare(_style, "name", needs="int.add route.local", rare=_style != "name.pascal")
 
 
 class Names:
@@ -29,10 +33,11 @@ class Names:
         self._taken: list[str] = []
 
     def fresh(self, hint: str) -> str:
-        name = self._hostile() if self._styles and self._dice.chance(_HOSTILE_SHARE) else ""
+        is_due = len(self._taken) == 1 or self._dice.chance(_HOSTILE_SHARE)
+        name = self._hostile() if self._styles and is_due else ""
         # Such a class spoils a whole pack and names no line, so one scenario alone tries it.
         is_class_named_like_type = hint[0].isupper() and name.lower() in _PASCAL_TYPES
-        if not name or name in self._taken or is_class_named_like_type:
+        if not name or name in (*self._taken, "main") or is_class_named_like_type:
             name = f"{hint[0]}{len(self._taken) + 1}"
         self._taken.append(name)
         return name

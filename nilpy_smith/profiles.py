@@ -1,11 +1,13 @@
 """Profiles: the features that one dialect has."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
 
-from nilpy_smith.checksum import ANNOTATED_TRACE, TEXT_FOLD, TRACE, V1_FOLD, Form
-from nilpy_smith.features import FEATURES, Feature
+from nilpy_smith.core.program import Dialect
+from nilpy_smith.core.registry import Feature
+from nilpy_smith.features import FEATURES
+from nilpy_smith.output.checksum import ANNOTATED_TRACE, TEXT_FOLD, TRACE, V1_FOLD, Form
 
 
 @dataclass(frozen=True)
@@ -15,9 +17,7 @@ class Profile:
     lacks: str = ""
     checksum: Form = TEXT_FOLD
     trace: Form = TRACE
-    annotates_all: bool = False
-    max_parameters: int = 8
-    max_weight: int = 6
+    dialect: Dialect = field(default_factory=Dialect)
 
     @cached_property
     def features(self) -> tuple[Feature, ...]:
@@ -34,13 +34,21 @@ class Profile:
         )
 
     @cached_property
+    def groups(self) -> dict[str, list[Feature]]:
+        groups: dict[str, list[Feature]] = {}
+        for feature in self.features:
+            groups.setdefault(feature.group, []).append(feature)
+        return groups
+
+    @cached_property
     def names(self) -> frozenset[str]:
         return frozenset(feature.name for feature in self.features)
 
 
 _V1 = Profile(
     has="""
-        control.* scope.def scope.module scope.block value.32-bit spelling.parentheses
+        control.* assignment.new assignment.rebind callables.call callee.def
+        scope.def scope.module scope.block value.32-bit spelling.parentheses
         route.literal route.local route.global route.typed-parameter route.typed-call
         use.direct use.stored use.typed-return
         int.add int.sub int.mul int.floordiv int.mod int.neg int.not
@@ -53,9 +61,7 @@ _V1 = Profile(
     """,
     checksum=V1_FOLD,
     trace=ANNOTATED_TRACE,
-    annotates_all=True,
-    max_parameters=4,
-    max_weight=2,
+    dialect=Dialect(is_first=True, max_parameters=4, max_weight=4),
 )
 
 _MONTY = Profile(

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 
+from nilpy_smith.core.registry import STEP_GROUPS, Feature
 from nilpy_smith.dice import Dice
-from nilpy_smith.features import FEATURES, Feature
-from nilpy_smith.kinds import KINDS
-from nilpy_smith.operations import OPERATIONS
+from nilpy_smith.features import FEATURES
 from nilpy_smith.profiles import Profile
-from nilpy_smith.scopes import MODULE_LEVEL_SCOPES
+from nilpy_smith.steps.scopes import MODULE_LEVEL_SCOPES
+from nilpy_smith.tables.kinds import KINDS
+from nilpy_smith.tables.rows import OPERATIONS
 
 Weight = Callable[[str, Sequence[str]], float]
 """How much a feature is wanted, given those drawn so far. Zero rules it out."""
@@ -15,24 +16,92 @@ Weight = Callable[[str, Sequence[str]], float]
 # Module-level code packs badly: a crash in it ends the programs that follow.
 _MODULE_LEVEL_SHARE = 0.15
 _BOUNDARY_SHARE = 0.5
+_BACKEND_SHARE = 0.05
+_OPTION_SHARE = 0.25
 _OCCASIONAL = {"name": 0.12, "spelling": 0.2}
-_SCENARIO_SHARES = (0, 0.25, 0.6)
+
+_THEMES: tuple[tuple[str, ...], ...] = (
+    ("operation",),
+    ("operation", "operation", "expression", "statement"),
+    ("change", "change", "operation", "statement"),
+    ("loop", "statement", "statement", "operation"),
+    ("loop", "loop", "statement", "expression", "change"),
+    ("call", "statement", "scenario", "operation", "expression"),
+    ("call", "call", "statement", "operation"),
+    ("object", "statement", "operation", "scenario"),
+    ("object", "call", "statement", "expression"),
+    ("scenario", "scenario", "operation", "statement"),
+)
+"""What a program's steps are drawn from, in turn. Its blocks then mix them."""
+
+_FAMILIES = {
+    "loop": ("control.for-range", "control.while", "loops.for-each"),
+    "call": ("callables.call", "callables.key", "callables.higher-order", "callables.table"),
+    "object": ("classes.object", "classes.two-objects", "classes.collection"),
+}
 
 
 def _usual_weight(name: str, drawn: Sequence[str]) -> float:
-    return 0.05 if FEATURES[name].is_rare else 1
+    return 0.02 if FEATURES[name].is_rare else 1
+
+
+class _Swarm:
+    def __init__(self, dice: Dice, profile: Profile, weight: Weight) -> None:
+        self.drawn: list[str] = []
+        self._dice = dice
+        self._profile = profile
+        self._weight = weight
+
+    def add(self, group: str, count: int, fits: Callable[[Feature], bool] = bool) -> int:
+        """Returns how many it found."""
+        if not count:
+            return 0
+        names = [each.name for each in self._profile.groups.get(group, ()) if each.name not in self.drawn and fits(each)]
+        found = self._dice.some(names, count, lambda name: self._weight(name, self.drawn))
+        self.drawn += found
+        return len(found)
+
+    def add_each(self, names: Sequence[str], share: float) -> None:
+        for name in names:
+            if self._dice.chance(share * min(self._weight(name, self.drawn), 1)):
+                self.drawn.append(name)
+
+    def add_steps(self, theme: Sequence[str], size: int) -> None:
+        dice, before = self._dice, len(self.drawn)
+        container = dice.pick(("ints", "ints", "table", "table", "bag", "grid", "mixed", "registry", "buffer"))
+        wanted = [theme[at % len(theme)] for at in range(size)]
+        for source in dict.fromkeys(wanted):
+            if source in _FAMILIES:
+                names = [each for each in _FAMILIES[source] if each in self._profile.names]
+                self.drawn += dice.some([each for each in names if each not in self.drawn], wanted.count(source), lambda name: self._weight(name, self.drawn))
+            elif source != "operation":
+                self.add(source, wanted.count(source), lambda each: each.name != "backend" and (each.group != "change" or each.family == container))
+        self.add("operation", size - (len(self.drawn) - before))
+        self.drawn[before:] = dice.shuffled(self.drawn[before:])
+
+    def add_what_steps_are_made_of(self) -> None:
+        dice, drawn = self._dice, self.drawn
+        has_objects = any(name.startswith("classes.") for name in drawn)
+        self.add("type", dice.pick((0, 1, 2, 3)))
+        self.add("callee", dice.pick((1, 2, 2, 3)))
+        self.add("binding", dice.pick((0, 1, 2, 3)))
+        if has_objects or "type.object" in drawn:
+            self.add("part", dice.between(1, 2), lambda each: each.name.startswith("part."))
+            self.add("part", dice.between(0, 2), lambda each: each.name.startswith("dunder."))
+            self.add_each([each.name for each in self._profile.groups.get("class", ())], 0.3)
+        self.add_each([each.name for each in self._profile.groups.get("option", ())], _OPTION_SHARE)
 
 
 def draw(
-    dice: Dice, profile: Profile, size: int, weight: Weight = _usual_weight
+    dice: Dice, profile: Profile, size: int, weight: Weight = _usual_weight, *, has_modules: bool = False
 ) -> tuple[str, ...]:
-    drawn: list[str] = []
-
-    def add(group: str, count: int, fits: Callable[[Feature], bool] = bool) -> None:
-        names = [each.name for each in profile.features if each.group == group and fits(each)]
-        drawn.extend(dice.some(names, count, lambda name: weight(name, drawn)))
-
+    """The first feature is a route, unless the program is for the back end."""
+    swarm = _Swarm(dice, profile, weight)
+    drawn, add = swarm.drawn, swarm.add
+    if not has_modules and dice.chance(_BACKEND_SHARE) and add("scenario", 1, lambda each: each.name == "backend"):
+        return tuple(drawn)
     add("route", dice.pick((1, 1, 1, 2, 3)))
+    add("route", dice.chance(0.5), lambda route: route.name == "route.literal")
     if "route.closure" in drawn:
         add("scope", 1, lambda scope: scope.name == "scope.nested")
     elif dice.chance(_MODULE_LEVEL_SHARE):
@@ -40,15 +109,15 @@ def draw(
     else:
         add("scope", dice.between(1, 2), lambda scope: scope.name not in MODULE_LEVEL_SCOPES)
     add("use", dice.between(2, 3))
-    add("iterable", 1)
-    scenario_share = dice.pick(_SCENARIO_SHARES)
-    scenarios = sum(dice.chance(scenario_share) for _ in range(size))
-    before = len(drawn)
-    add("scenario", scenarios)
-    add("operation", size - (len(drawn) - before))
+    add("iterable", dice.between(1, 2))
+    themes = [each for each in _THEMES if not has_modules or each[0] in ("call", "object")]
+    swarm.add_steps(dice.pick(themes), size)
+    if any(FEATURES[name].group in STEP_GROUPS[1:] for name in drawn):
+        swarm.add_what_steps_are_made_of()
     kinds = [kind for name in drawn if name in OPERATIONS for kind in OPERATIONS[name].operands]
-    fitting = {name for kind in kinds or ["int", "str"] for name in KINDS[kind].extremes}
+    fitting = {name for kind in kinds or ["int", "str"] if kind in KINDS for name in KINDS[kind].extremes}
     add("value", dice.chance(_BOUNDARY_SHARE), lambda value: value.name in fitting)
     for group, share in _OCCASIONAL.items():
         add(group, dice.chance(share))
+    add("import", dice.between(2, 4) if has_modules else 0)
     return tuple(drawn)

@@ -12,9 +12,9 @@ from nilpy_fuzz.execution.cache import Learnt
 from nilpy_fuzz.ledger.history import Counts
 from nilpy_smith import FEATURES, PROFILES, Recipe, swarm
 from nilpy_smith.dice import Dice
-from nilpy_smith.operations import OPERATIONS
-from nilpy_smith.routes import can_carry
-from nilpy_smith.uses import Cell
+from nilpy_smith.tables.rows import OPERATIONS
+from nilpy_smith.grammar.routes import can_carry
+from nilpy_smith.core.program import Cell
 
 Pair = tuple[str, str]
 _STEPS, _SWEEP_STEPS = 4, 7

@@ -1,0 +1,1 @@
+"""The tree, its types, and the environment in which it is built."""

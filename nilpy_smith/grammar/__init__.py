@@ -1,0 +1,1 @@
+"""Values: routes, types, callables, classes, iterables and expressions."""

@@ -1,0 +1,1 @@
+"""Data: kinds of value, and rows for operations, changes and the library."""
