@@ -41,6 +41,8 @@ class Generated:
     statements: tuple[Statement, ...]
     cells: dict[str, tuple[Cell, ...]]
     """What each observation tries, by its label."""
+    asked: frozenset[str]
+    """The settings that had a chance to show."""
 
     def source(self, *, trace: bool = False) -> str:
         """The main file."""
@@ -96,4 +98,4 @@ def generate(recipe: Recipe) -> Generated:
     dice = Dice(f"program {recipe.seed}")
     program = Program(dice, profile.dialect, features, has_modules=recipe.modules > 0)
     definitions, statements = build(program, [*islice(cycle(steps), recipe.size)])
-    return Generated(recipe, features, tuple(definitions), tuple(statements), program.cells)
+    return Generated(recipe, features, tuple(definitions), tuple(statements), program.cells, frozenset(program.shown))

@@ -66,7 +66,8 @@ _V1 = Profile(
 
 _MONTY = Profile(
     lacks="""
-        route.property iterable.generator loops.generator* assignment.delete*
+        import.* route.property iterable.generator loops.*generator* loops.yield-in-try part.generator iterable.generator-method
+        assignment.delete*
         callables.builtin-method-held callables.str-method-held callables.key-dict-get
         callables.is-callable classes.property* classes.static-method classes.super-*
         classes.dataclass-order classes.list-subclass exceptions.hierarchy exceptions.payload

@@ -15,7 +15,7 @@ Weight = Callable[[str, Sequence[str]], float]
 
 # Module-level code packs badly: a crash in it ends the programs that follow.
 _MODULE_LEVEL_SHARE = 0.15
-_BOUNDARY_SHARE = 0.5
+_BOUNDARY_SHARE = 0.4
 _BACKEND_SHARE = 0.05
 _OPTION_SHARE = 0.25
 _OCCASIONAL = {"name": 0.12, "spelling": 0.2}
@@ -42,7 +42,7 @@ _FAMILIES = {
 
 
 def _usual_weight(name: str, drawn: Sequence[str]) -> float:
-    return 0.02 if FEATURES[name].is_rare else 1
+    return 0.01 if FEATURES[name].is_rare else 1
 
 
 class _Swarm:
@@ -115,7 +115,7 @@ def draw(
     if any(FEATURES[name].group in STEP_GROUPS[1:] for name in drawn):
         swarm.add_what_steps_are_made_of()
     kinds = [kind for name in drawn if name in OPERATIONS for kind in OPERATIONS[name].operands]
-    fitting = {name for kind in kinds or ["int", "str"] if kind in KINDS for name in KINDS[kind].extremes}
+    fitting = {name for kind in [*kinds, "int", "str"] if kind in KINDS for name in KINDS[kind].extremes}
     add("value", dice.chance(_BOUNDARY_SHARE), lambda value: value.name in fitting)
     for group, share in _OCCASIONAL.items():
         add(group, dice.chance(share))

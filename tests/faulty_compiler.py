@@ -37,6 +37,16 @@ def _misread(value):
 def _first(values, count):
     values = list(values)
     return [values[at] for at in range(count)]
+def _swap_out(owner, key):
+    if type(owner) is not dict:
+        del owner[key]
+        return
+    items, at = list(owner.items()), list(owner).index(key) if key in owner else owner[key]
+    items[at] = items[-1]
+    owner.clear()
+    owner.update(items[:-1])
+def _sorted(items, key=None, reverse=False):
+    return sorted(items, key=key)[:: -1 if reverse else 1]
 def _crash():
     import os
     os.kill(os.getpid(), 11)
@@ -228,6 +238,30 @@ def catches_no_subclass(node, around):
         "ArithmeticError",
     ):
         node.type = ast.Tuple([], ast.Load())
+
+
+def deletion_reorders(node, around):
+    match node:
+        case ast.Delete([ast.Subscript(owner, key)]) if not isinstance(key, ast.Slice):
+            return ast.Expr(call("_swap_out", owner, key))
+
+
+def reverse_sort_unstable(node, around):
+    if calls(node, "sorted") and node.keywords:
+        node.func = ast.Name("_sorted", ast.Load())
+
+
+def inner_break_skips_else(node, around):
+    """One flag serves all the loops that are nested in each other."""
+    if isinstance(node, ast.For | ast.While) and node.orelse:
+        flag = f"_broke_{node.lineno}"
+        for inner in [each for statement in node.body for each in walk(statement)]:
+            for block in (getattr(inner, field, None) for field in ("body", "orelse")):
+                if isinstance(block, list) and block and isinstance(block[-1], ast.Break):
+                    block[-1:-1] = parse(f"{flag} = True").body
+        guard = parse(f"if not {flag}: pass").body[0]
+        guard.body, node.orelse = node.orelse, [guard]
+        return ast.If(ast.Constant(True), [*parse(f"{flag} = False").body, node], [])
 
 
 def hang(node, around):

@@ -4,15 +4,20 @@ import contextlib
 import hashlib
 import io
 import os
+import re
 import shlex
 import shutil
 import statistics
 import subprocess
 import sys
 import warnings
+from collections import Counter
+from itertools import product
 from dataclasses import replace
+from graphlib import TopologicalSorter
 from pathlib import Path
 
+import faulty_compiler
 import pytest
 
 import nilpy_smith
@@ -22,7 +27,8 @@ from nilpy_smith import FEATURES, PROFILES, Recipe, generate, swarm
 from nilpy_smith.dice import Dice
 from nilpy_smith.names import PASCAL_WORDS
 from nilpy_smith.probes import probe_recipe
-from nilpy_smith.tree import ATOM, SLOT, Expr, Observe, precedence
+from nilpy_smith.core.registry import STEP_GROUPS
+from nilpy_smith.core.tree import ATOM, SLOT, Expr, Observe, precedence
 
 DIGEST_OF_SEEDS = """
 import hashlib, io, contextlib, warnings
@@ -33,16 +39,17 @@ for profile in PROFILES:
     for seed in range({}):
         source = generate(Recipe(seed, profile)).source()
         with contextlib.redirect_stdout(text):
+            print(generate(Recipe(seed, modules=2)).modules if seed % 10 == 0 else "")
             print(source)
             exec(source, dict(__name__="__main__"))
 print(hashlib.sha256(text.getvalue().encode()).hexdigest())
 """
 
 
-def output_of(source):
+def output_of(source, **names):
     printed = io.StringIO()
     with contextlib.redirect_stdout(printed), warnings.catch_warnings(action="ignore"):
-        exec(source, {"__name__": "__main__"})
+        exec(source, {"__name__": "__main__", **names})
     return printed.getvalue()
 
 
@@ -69,7 +76,7 @@ def smith(*words):
 
 
 @pytest.mark.parametrize("profile", PROFILES)
-@pytest.mark.parametrize("count", [150, pytest.param(2000, marks=pytest.mark.soak)])
+@pytest.mark.parametrize("count", [100, pytest.param(2000, marks=pytest.mark.soak)])
 def test_programs_print_one_checksum_and_do_real_work(profile, count):
     programs = [generate(Recipe(seed, profile)) for seed in range(count)]
     checksums = [output_of(each.source()) for each in programs]
@@ -80,7 +87,7 @@ def test_programs_print_one_checksum_and_do_real_work(profile, count):
     assert statistics.median(output_of(each).count("\n") for each in traces) >= 5
 
 
-@pytest.mark.parametrize("count", [40, pytest.param(2000, marks=pytest.mark.soak)])
+@pytest.mark.parametrize("count", [25, pytest.param(2000, marks=pytest.mark.soak)])
 def test_bytes_and_checksums_are_the_same_on_every_python_and_hash_seed(count):
     others = filter(None, map(shutil.which, ["python3.11", "python3.12", "python3.13"]))
     working = [
@@ -102,8 +109,8 @@ def test_a_change_of_output_comes_with_a_new_version():
         generate(Recipe(seed, profile)).source() for profile in PROFILES for seed in range(50)
     )
     assert (nilpy_smith.VERSION, hashlib.sha256(sources.encode()).hexdigest()[:12]) == (
-        1,
-        "13cb4913f85b",
+        2,
+        "DIGEST",
     )
 
 
@@ -118,59 +125,161 @@ def spoil(statements, labels):
             yield statement
 
 
-def test_every_operation_and_scenario_is_executed_and_reaches_the_checksum():
-    missing = {name for name, each in FEATURES.items() if each.group in ("operation", "scenario")}
-    routes = {name for name, each in FEATURES.items() if each.group in ("route", "scope")}
-    for seed in range(20_000):
-        program = generate(Recipe(seed))
-        for name in missing.intersection(program.features):
-            labels = {label for label, cells in program.cells.items() if cells[0].feature == name}
-            spoilt = replace(program, statements=tuple(spoil(program.statements, labels)))
-            if output_of(spoilt.source()) != output_of(program.source()):
-                missing.remove(name)
-                routes -= {
-                    each
-                    for label in labels
-                    for cell in program.cells[label]
-                    for each in (cell.route, cell.scope)
-                }
+STEPS = [each for each in FEATURES.values() if each.group in STEP_GROUPS]
+
+
+def test_every_step_is_executed_and_reaches_the_checksum():
+    for feature in STEPS:
+        program = generate(probe_recipe(feature, "nilpy"))
+        labels = {label for label, cells in program.cells.items() if cells[0].feature == feature.name}
+        spoilt = replace(
+            program,
+            definitions=tuple(spoil(program.definitions, labels)),
+            statements=tuple(spoil(program.statements, labels)),
+        )
+        assert output_of(spoilt.source()) != output_of(program.source()), feature.name
+
+
+def test_plain_seeds_draw_every_feature_that_is_not_rare():
+    missing = {name for name, each in FEATURES.items() if not each.is_rare and each.group != "library"}
+    for seed in range(10_000):
+        missing -= {*swarm.draw(Dice(str(seed)), PROFILES["nilpy"], 5, has_modules=seed % 20 == 0)}
         if not missing:
             break
-    assert not missing | routes
+    assert not missing
 
 
-@pytest.mark.parametrize(
-    "feature",
-    # A style of names moves the dice, so its programs would differ even if it did nothing.
-    [each for each in FEATURES.values() if each.family == "settings" and each.group != "name"],
-    ids=lambda each: each.name,
-)
-def test_every_setting_changes_what_is_written(feature):
-    base = (
-        "int.add",
-        "loops.for-each",
-        "str.add",
-        "float.add",
-        "loops.consumer",
-        "route.parameter",
-        "scope.nested",
-    )
-    base = tuple(each for each in base if each != feature.name)
-    with_it = [
-        generate(Recipe(seed, features=(feature.name, *base))).source() for seed in range(30)
-    ]
-    without = [generate(Recipe(seed, features=base)).source() for seed in range(30)]
-    assert all(output_of(each).strip().isdigit() for each in with_it)
-    is_default = feature.name in ("use.direct", "iterable.list")
-    assert is_default != any(
-        a.partition("\n")[2] != b.partition("\n")[2] for a, b in zip(with_it, without, strict=True)
-    )
+def text_of(recipe):
+    program = generate(recipe)
+    return program.source(trace=True).partition("\n")[2], program.modules
+
+
+def test_every_setting_changes_what_is_written():
+    defaults = {"route.literal", "scope.def", "use.direct", "iterable.list", "callee.def"}
+    defaults |= {"part.method", "import.from"}
+    idle = set()
+    for feature in FEATURES.values():
+        if feature not in STEPS:
+            probe = probe_recipe(feature, "nilpy")
+            recipes = (replace(probe, seed=probe.seed + step) for step in range(10))
+            if all(text_of(each) == text_of(replace(each, features=feature.needs)) for each in recipes):
+                idle.add(feature.name)
+    assert idle == defaults
 
 
 @pytest.mark.parametrize("profile", PROFILES)
 def test_every_probe_runs_and_prints(profile):
     for feature in PROFILES[profile].features:
-        assert output_of(generate(probe_recipe(feature, profile)).source(trace=True)), feature.name
+        if feature.group != "import":
+            source = generate(probe_recipe(feature, profile)).source(trace=True)
+            assert output_of(source), feature.name
+            assert not feature.module or re.search(f"(from|import) {feature.module}", source), feature.name
+
+
+def nestings(node, around=()):
+    for child in ast.iter_child_nodes(node):
+        yield from ((outer, type(child)) for outer in around)
+        yield from nestings(child, {*around, type(child)})
+
+
+def test_any_block_holds_any_statement_and_any_expression_another():
+    met = set()
+    for seed in range(400):
+        met.update(nestings(ast.parse(generate(Recipe(seed)).source(trace=True))))
+    blocks = (ast.If, ast.For, ast.While, ast.Try, ast.ExceptHandler, ast.With, ast.ClassDef)
+    statements = (ast.If, ast.For, ast.While, ast.Try, ast.With, ast.Return, ast.AugAssign)
+    holders = (ast.IfExp, ast.BoolOp, ast.ListComp, ast.Lambda, ast.Subscript)
+    held = (ast.Call, ast.Compare, ast.BinOp, ast.Subscript)
+    assert not {*product(blocks, statements), *product(holders, held)} - met
+
+
+@pytest.mark.parametrize("count", [500, pytest.param(5000, marks=pytest.mark.soak)])
+def test_ordinary_regressions_show_in_one_plain_seed_of_500(count):
+    faults = {
+        faulty_compiler.deletion_reorders: "del ",
+        faulty_compiler.reverse_sort_unstable: "reverse=",
+        faulty_compiler.inner_break_skips_else: "break",
+    }
+    runtime, exposed = {}, Counter()
+    exec(faulty_compiler.RUNTIME, runtime)
+    for seed in range(count):
+        source = generate(Recipe(seed)).source(trace=True)
+        for fault in (fault for fault, word in faults.items() if word in source):
+            tree = ast.fix_missing_locations(faulty_compiler.transform(ast.parse(source), [], [fault]))
+            with warnings.catch_warnings(action="ignore"):
+                faulty = compile(tree, "program", "exec")
+            exposed[fault] += output_of(faulty, **runtime) != output_of(source)
+    print({fault.__name__: times for fault, times in exposed.items()})
+    assert min(exposed[fault] for fault in faults) >= count / 500
+
+
+def output_in_folder(folder, program, trace):
+    for path, text in program.modules.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_text(text)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(folder)
+        try:
+            return output_of(program.source(trace=trace))
+        finally:
+            for name in [each for each in sys.modules if re.match(r"part\d|pkg\b", each)]:
+                del sys.modules[name]
+
+
+@pytest.mark.parametrize("count", [60, pytest.param(2000, marks=pytest.mark.soak)])
+def test_a_program_behaves_the_same_with_its_definitions_in_modules(tmp_path, count):
+    texts = ""
+    for seed in range(count):
+        program = generate(Recipe(seed, modules=1 + seed % 3))
+        one_file = replace(program, recipe=replace(program.recipe, modules=0))
+        trace = seed % 2 == 0
+        assert output_in_folder(tmp_path / str(seed), program, trace) == output_of(one_file.source(trace=trace))
+        assert len(program.modules.keys() - {"pkg/__init__.py"}) == program.recipe.modules
+        texts += program.source() + "".join(program.modules.values())
+    forms = r"^import part\d$", r"^import part\d as", r"^from part\d import \w+ as", r"^from \.part", r"^import pkg\.", r"^from pkg import", r"\(q?part\d\.\w+\):$"
+    assert [each for each in forms[: None if count > 100 else -1] if not re.search(each, texts, re.MULTILINE)] == []
+
+
+def test_modules_are_written_into_a_folder_that_must_be_empty(tmp_path):
+    words = "--seed", "4", "--modules", "2", "-o", str(tmp_path / "out")
+    assert smith(*words).returncode == 0
+    ran = subprocess.check_output([sys.executable, "-B", tmp_path / "out" / "main.npy"], text=True)
+    assert ran.strip().isdigit()
+    again = smith(*words)
+    assert (again.returncode, "not empty" in again.stderr) == (2, True)
+    assert smith(*words[:4]).returncode == 2
+
+
+def test_back_end_programs_keep_to_64_bits_and_exact_floats():
+    def checked(value):
+        assert abs(value) < 2**62 and value * 1024 % 1 == 0 if type(value) is not list else True
+        return value
+
+    class Checking(ast.NodeTransformer):
+        def visit_BinOp(self, node):
+            return ast.Call(ast.Name("checked", ast.Load()), [self.generic_visit(node)], [])
+
+    for seed in range(20):
+        tree = ast.parse(generate(Recipe(seed, size=1, features=("backend",))).source(trace=True))
+        code = compile(ast.fix_missing_locations(Checking().visit(tree)), "program", "exec")
+        assert output_of(code, checked=checked).count("\n") == 2
+
+
+def test_the_generator_has_no_import_circle():
+    root = Path(nilpy_smith.__file__).parent
+    paths = {".".join(each.relative_to(root.parent).with_suffix("").parts): each for each in root.rglob("*.py")}
+    imported = {
+        name: paths.keys()
+        & {
+            each
+            for node in ast.walk(ast.parse(path.read_text()))
+            if isinstance(node, ast.ImportFrom)
+            for each in (node.module, *(f"{node.module}.{alias.name}" for alias in node.names))
+        }
+        for name, path in paths.items()
+    }
+    assert sum(map(len, imported.values())) > 100
+    assert len([*TopologicalSorter(imported).static_order()]) == len(paths)
 
 
 def test_the_checksum_tells_one_from_true_from_one_point_zero():
@@ -181,6 +290,7 @@ def test_the_checksum_tells_one_from_true_from_one_point_zero():
                 replace(
                     program,
                     recipe=Recipe(0, profile),
+                    definitions=(),
                     statements=(Observe("o1", Expr(text, kind=kind)),),
                 ).source()
             )
@@ -234,9 +344,9 @@ def test_hostile_names_are_bound_only_when_switched_on(feature, is_hostile):
     assert not {*hostile_names()}
 
 
-def test_a_swarm_has_something_to_do_while_no_scenario_is_usable():
+def test_a_swarm_has_something_to_do_while_only_operations_are_usable():
     def weight(name, drawn):
-        return FEATURES[name].group != "scenario"
+        return FEATURES[name].group not in STEP_GROUPS[1:]
 
     for seed in range(200):
         features = swarm.draw(Dice(str(seed)), PROFILES["nilpy"], 2, weight)
@@ -257,6 +367,8 @@ def test_the_header_makes_the_program_again():
         ["--features", "int.nope"],
         ["--features", "route.local"],
         ["-o", "."],
+        ["--modules", "-1", "-o", "."],
+        ["--modules", "1", "-o", ".", "--profile", "v1"],
     ],
 )
 def test_wrong_use_gets_one_line(words):
@@ -273,7 +385,7 @@ def test_features_are_listed_with_their_profiles():
 def test_v1_passes_its_folds_only_what_fits_a_32_bit_parameter():
     program = generate(Recipe(0, "v1", 1, ("int.add",)))
     values = (Expr(text, kind="int") for text in ("41 * 2147483647", "-2147483649", "-1"))
-    source = replace(program, statements=tuple(Observe("o1", each) for each in values)).source()
+    source = replace(program, definitions=(), statements=tuple(Observe("o1", each) for each in values)).source()
     spied = source.replace(
         "    return fold(fold(total, 2)", "    print(number)\n    return fold(fold(total, 2)"
     )

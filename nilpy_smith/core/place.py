@@ -31,10 +31,10 @@ statement = registrar(STEPS, "statement")
 scenario = registrar(STEPS, "scenario")
 """Can stand wherever it may call functions and observe."""
 
-ANY_RECEIVER = option("syntax.any-receiver", "str.chain expression.conditional", rare=True)
+ANY_RECEIVER = option("syntax.any-receiver", "str.upper str.add", rare=True)
 DEF_IN_BLOCK = option("syntax.def-in-block", "scope.block callables.call callee.nested", rare=True)
 
-_VARIABLE_SHARE, _COMPOUND_SHARE, _EXTREME_SHARE, _EXIT_SHARE = 0.45, 0.25, 0.4, 0.4
+_VARIABLE_SHARE, _COMPOUND_SHARE, _EXTREME_SHARE, _EXIT_SHARE = 0.45, 0.25, 0.25, 0.4
 _EXPRESSION_DEPTH = 2
 _LONGEST_PATH = 3
 _FEW_RUNS, _MOST_RUNS = 4, 16

@@ -36,6 +36,13 @@ class Function:
     star: str = ""
     """The name of its `*` parameter, which takes ints. Likewise `double_star`."""
     double_star: str = ""
+    takes_keywords: bool = False
+    """Whether its calls may name the parameters that they need not."""
+
+    @property
+    def is_positional(self) -> bool:
+        needs_names = self.double_star or any(each.is_keyword_only for each in self.parameters)
+        return not (self.takes_keywords or needs_names)
 
 
 @dataclass(frozen=True)

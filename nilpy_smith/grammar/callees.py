@@ -1,5 +1,6 @@
 """Every way to make a value that can be called with a given signature."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -15,7 +16,9 @@ CALLEES: dict[str, Callable[[Place, Function], Expr | None]] = {}
 callee = registrar(CALLEES, "callee", "callables.call")
 
 ANY_RECEIVER_NAME = option("name.receiver", "callables.call callee.method")
-FULL_LAMBDA = option("binding.full-lambda", "callables.call callee.lambda binding.star-parameter", rare=True)
+CALL_BY_KEYWORD = option("binding.object-by-keyword", "callables.call callee.object binding.keyword-only", rare=True)
+FLOAT_IN_LAMBDA = option("syntax.float-in-lambda", "callables.call callee.lambda float.add", rare=True)
+FULL_LAMBDA = option("binding.full-lambda", "callables.call callee.lambda binding.star-parameter")
 
 
 def receiver_name(place: Place) -> str:
@@ -92,6 +95,10 @@ def nested_def(place: Place, function: Function) -> Expr:
     return _named_def(place.here_or_top(), function)
 
 
+def _has_float(value: Expr) -> bool:
+    return bool(re.search(r"\b\d+[.eE]|\.\d", value.spelling)) or any(map(_has_float, value.operands))
+
+
 @callee("callee.lambda")
 def new_lambda(place: Place, function: Function, receiver: Variable | None = None) -> Expr | None:
     is_plain = not (function.star or function.double_star) and len(function.parameters) <= 3
@@ -102,6 +109,8 @@ def new_lambda(place: Place, function: Function, receiver: Variable | None = Non
     outside = place.but(variables=[*place.program.globals]) if place.is_early else place
     body = outside.inline([*filter(None, [receiver]), *variables_of(function)], function.level)
     result = _result(body.but(fuel=max(place.fuel, 1), runs=1), function)
+    if _has_float(result) and not place.wants(FLOAT_IN_LAMBDA):
+        return None
     return Expr(f"lambda {words}: $" if words else "lambda: $", (*defaults, result), function)
 
 
@@ -152,7 +161,9 @@ def _static_method(place: Place, function: Function) -> Expr:
 
 
 @callee("callee.object")
-def _callable_object(place: Place, function: Function) -> Expr:
+def _callable_object(place: Place, function: Function) -> Expr | None:
+    if not function.is_positional and not place.wants(CALL_BY_KEYWORD):
+        return None
     return Expr(f"{_member(place, function, '__call__')}()", kind=function)
 
 

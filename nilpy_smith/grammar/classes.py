@@ -29,10 +29,11 @@ SHARED_NAMES = _shape("shared-names")
 AS_VALUE = _shape("as-value", "route.local")
 DATACLASS = _shape("dataclass", module="dataclasses")
 ORDERED = _shape("ordered-dataclass", DATACLASS, module="dataclasses")
-COMPUTED_FIELD = _shape("computed-field")
+PLAIN_ATTRIBUTE = _shape("dataclass-attribute", f"{DATACLASS} part.attribute", rare=True)
+COMPUTED_FIELD = _shape("computed-field", rare=True)
 FULL_CONSTRUCTOR = option("binding.full-constructor", "classes.object binding.star-parameter", rare=True)
 
-_SHARED = "count get append index keys upper pop name value size add items".split()
+_SHARED = "get append index keys upper pop name value size add items".split()
 
 
 def member_name(place: Place, owner: Class, hint: str) -> str:
@@ -66,6 +67,17 @@ def _call_base(body: Place, base: Class, me: str) -> None:
         body.say("$", call(body, Expr(f"{base.name}.__init__", kind=base.constructor), Expr(me)))
 
 
+def _first_value(body: Place) -> Expr:
+    """pxx infers the type of a field from a literal or a constructor, and from little else."""
+    kind = draw_type(body.but(level=2))
+    if body.wants(COMPUTED_FIELD):
+        return body.value(kind)
+    if isinstance(kind, Class):
+        return replace(call(body, Expr(kind.name, kind=kind.constructor)), kind=kind)
+    kind = kind if is_printable(kind) else body.plain_kind()
+    return replace(body.literal(str(kind)), kind=kind)
+
+
 def _constructor(place: Place, owner: Class) -> None:
     """It calls nothing but earlier constructors, so code of any level may make an object."""
     function = draw_function(place.but(level=2), "none")
@@ -80,9 +92,7 @@ def _constructor(place: Place, owner: Class) -> None:
             _call_base(body, owner.base, me.name)
         values = [each.expr for each in given]
         for _ in range(body.dice.between(not given, 1)):
-            kind = draw_type(body.but(level=2))
-            is_literal = is_printable(kind) and not body.wants(COMPUTED_FIELD)
-            values.append(replace(body.literal(str(kind)), kind=kind) if is_literal else body.value(kind))
+            values.append(_first_value(body))
         for value in body.dice.shuffled(values):
             name = member_name(body, owner, "x")
             body.say(f"{me}.{name}{annotation(body, value.kind)} = $", value)
@@ -151,6 +161,8 @@ def new_class(place: Place, base: Class | None = None) -> Class:
         elif not base or place.dice.chance(0.5):
             _constructor(body.but(statements=constructor), owner)
         parts = program.drawn("part") or ["part.method"]
+        if is_dataclass and "part.attribute" in parts and not place.wants(PLAIN_ATTRIBUTE):
+            parts = [each for each in parts if each != "part.attribute"] or ["part.method"]
         _add_parts(body, owner, ["part.override", *parts] if base else parts)
         at = len(body.statements) if place.dice.chance(0.25) else 0
         body.statements[at:at] = constructor

@@ -5,6 +5,7 @@ from functools import partial
 
 from nilpy_smith.core.place import Place
 from nilpy_smith.core.types import ITERATOR, Access, Class, Type
+from nilpy_smith.grammar.callees import CALL_BY_KEYWORD
 from nilpy_smith.grammar.classes import part
 from nilpy_smith.grammar.members import method
 from nilpy_smith.grammar.signatures import draw_function, draw_result, simple_function
@@ -138,5 +139,8 @@ def _getattr(body: Place, owner: Class) -> None:
 @part("dunder.call")
 def _call(body: Place, owner: Class) -> None:
     if "__call__" not in owner.taken:
-        method(body, owner, "__call__", function := draw_function(body))
+        function = draw_function(body)
+        if not function.is_positional and not body.wants(CALL_BY_KEYWORD):
+            function = simple_function(body, [body.plain_kind()], function.result, function.level)
+        method(body, owner, "__call__", function)
         owner.accesses.append(Access("$", function))

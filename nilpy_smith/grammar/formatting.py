@@ -65,7 +65,7 @@ def _field(place: Place, name: str, kind: str) -> str:
         return f"{{{name}:{_spec(place, kind)}}}"
     if kind in _FIELDS and place.dice.chance(0.5):
         return "{" + place.pick(*_FIELDS[kind]).format(name) + "}"
-    return "{" + name + place.pick("", "", "!r", "!s", "!r:>8") + "}"
+    return "{" + name + place.pick("", "", "!r", "!s") + "}"
 
 
 @form("format.f-string", "str")

@@ -18,6 +18,7 @@ ITERABLES: dict[str, Callable[[Place], Expr]] = {}
 iterable = registrar(ITERABLES, "iterable", "loops.for-each")
 
 YIELD_IN_TRY = option("loops.yield-in-try", "loops.generator exceptions.try", rare=True)
+NESTED_GENERATOR = option("loops.nested-generator", "loops.generator", rare=True)
 _ITERATORS = ("map", "filter", "generator", "iterator", "reversed", "generator-expression")
 
 iterable("iterable.list")(lambda place: place.fresh("ints"))
@@ -82,7 +83,7 @@ def generator(place: Place, name: str, given: str, item: Type, *parameters: Vari
 
 def generator_call(place: Place, item: Type) -> Expr:
     name, given = place.name("g"), Variable(place.name("p"), kind := place.plain_kind())
-    home = place.here_or_top() if "scope.nested" in place.program.features else place.top()
+    home = place.here_or_top() if place.wants(NESTED_GENERATOR) else place.top()
     generator(home, name, f"{given}{annotation(home, kind)}", item, given)
     return place.expr(f"{name}(${kind})")
 

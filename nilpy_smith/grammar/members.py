@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from nilpy_smith.core.place import Place, is_printable
 from nilpy_smith.core.program import Variable
+from nilpy_smith.core.registry import option
 from nilpy_smith.core.tree import Expr
 from nilpy_smith.core.types import ITERATOR, OPAQUE, Access, Class, Function, Parameter, Type
 from nilpy_smith.grammar.callees import define, new_lambda, top_def
@@ -12,10 +13,12 @@ from nilpy_smith.grammar.iterables import generator
 from nilpy_smith.grammar.signatures import call, draw_function, simple_function
 from nilpy_smith.grammar.types import annotation, draw_type, use
 
+FROM_BODY = option("class.attribute-from-body", "classes.object part.attribute", rare=True)
+
 
 def _set_attribute(body: Place, name: str, kind: Type) -> None:
     """Later attributes and defaults may read it."""
-    earlier = body.reach(kind, 2) if body.dice.chance(0.5) else None
+    earlier = body.reach(kind, 2) if body.wants(FROM_BODY) else None
     body.say(f"{name} = $", earlier or body.literal(str(kind)))
     body.variables[:] = body.seeing([Variable(name, kind)])
 
@@ -75,7 +78,7 @@ def _static(body: Place, owner: Class) -> None:
     owner.accesses.append(Access(f"$.{name}", function))
 
 
-@part("part.generator")
+@part("part.generator", rare=True)
 def _generator(body: Place, owner: Class) -> None:
     name, me = member_name(body, owner, "g"), receiver(body, owner)
     generator(body.but(variables=[*body.program.globals]), name, me.name, "int", me)
@@ -143,7 +146,7 @@ def _override(body: Place, owner: Class) -> None:
     return define(body, name, function, me, extend)
 
 
-@part("part.alias")
+@part("part.alias", rare=True)
 def _alias(body: Place, owner: Class) -> None:
     name, alias = member_name(body, owner, "m"), member_name(body, owner, "m")
     method(body, owner, name, function := draw_function(body))
@@ -151,7 +154,7 @@ def _alias(body: Place, owner: Class) -> None:
     owner.accesses.append(Access(f"$.{alias}", function))
 
 
-@part("part.lambda")
+@part("part.lambda", rare=True)
 def _lambda(body: Place, owner: Class) -> None:
     name = member_name(body, owner, "m")
     function = simple_function(body, [body.plain_kind()], "mixed", 0)
@@ -161,7 +164,7 @@ def _lambda(body: Place, owner: Class) -> None:
     owner.accesses.append(Access(f"$.{name}", function))
 
 
-@part("part.function")
+@part("part.function", rare=True)
 def _function(body: Place, owner: Class) -> None:
     """A def from outside becomes a method."""
     name, function = member_name(body, owner, "m"), draw_function(body)
@@ -171,7 +174,7 @@ def _function(body: Place, owner: Class) -> None:
     owner.accesses.append(Access(f"$.{name}", function))
 
 
-@part("part.nested-class")
+@part("part.nested-class", rare=True)
 def _nested_class(body: Place, owner: Class) -> None:
     inner, kind = Class(body.name("C")), body.plain_kind()
     attribute, name = member_name(body, inner, "a"), member_name(body, inner, "m")

@@ -23,7 +23,7 @@ POSITIONAL_ONLY = _binding("positional-only", "callee.method", rare=True)
 STAR = _binding("star-parameter")
 DOUBLE_STAR = _binding("double-star-parameter")
 SPREAD = _binding("star-argument")
-DOUBLE_SPREAD = _binding("double-star-argument")
+DOUBLE_SPREAD = _binding("double-star-argument", KEYWORD)
 SPREAD_ANYWHERE = _binding("spread-anywhere", f"{SPREAD} callee.method", rare=True)
 MANY = _binding("many")
 SHADOW = option("name.shadow", "assignment.new callables.call")
@@ -67,11 +67,15 @@ def draw_function(place: Place, result: Type = "") -> Function:
             if not is_printable(kinds[at]):
                 break
             parameters[at] = replace(parameters[at], has_default=True)
-    if count and place.wants(KEYWORD_ONLY):
+    # Through a variable, pxx takes keywords only after a few arguments.
+    may_name = count <= 4
+    if count and may_name and place.wants(KEYWORD_ONLY):
         parameters[-1] = replace(parameters[-1], is_keyword_only=True)
     star = place.name("p") if count < 6 and place.wants(STAR) else ""
-    double_star = place.name("p") if count < 6 and place.wants(DOUBLE_STAR) else ""
-    return Function(tuple(parameters), result or draw_result(place), level, star, double_star)
+    double_star = place.name("p") if count < 3 and place.wants(DOUBLE_STAR) else ""
+    takes_keywords = may_name and place.wants(KEYWORD, 0.8)
+    result = result or draw_result(place)
+    return Function(tuple(parameters), result, level, star, double_star, takes_keywords)
 
 
 def variables_of(function: Function) -> list[Variable]:
@@ -116,19 +120,20 @@ def call(place: Place, callee: Expr, *first: Expr) -> Expr:
     is_def = callee.spelling in place.program.defs
     positional = [each for each in function.parameters if not each.is_keyword_only]
     count = len(positional)
-    if place.wants(KEYWORD, 0.6):
-        count = dice.between(0, max(count - 1, 0))
+    if function.takes_keywords and dice.chance(0.8):
+        is_all_named = is_def and DOUBLE_SPREAD in place.program.features and dice.chance(0.6)
+        count = 0 if is_all_named else dice.between(0, max(count - 1, 0))
     while count and positional[count - 1].has_default and dice.chance(0.5):
         count -= 1
     named = [
         each
         for each in dice.shuffled(function.parameters)
         if each not in positional[:count]
-        if not each.has_default or ((each.is_keyword_only or KEYWORD in place.program.features) and dice.chance(0.6))
+        if not each.has_default or ((each.is_keyword_only or function.takes_keywords) and dice.chance(0.6))
     ]
     arguments = [(SLOT, place.value(each.kind)) for each in positional[:count]]
     if function.star and count == len(positional):
-        arguments += [(SLOT, place.value("int")) for _ in range(dice.between(0, 3))]
+        arguments += [(SLOT, place.value("int")) for _ in range(dice.between(0, 3 if function.is_positional else 1))]
     keywords = [(each.name, place.value(each.kind)) for each in named]
     if function.double_star:
         keywords += [(key, place.value("int")) for key in dice.shuffled("abz")[: dice.between(0, 2)]]

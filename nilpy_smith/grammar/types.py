@@ -85,7 +85,7 @@ def _from_typing(kind: Type) -> str:
         is_simple = not (kind.star or kind.double_star) and not any(
             each.has_default or each.is_keyword_only for each in kind.parameters
         )
-        return f"Callable[{f'[{taken}]' if is_simple else '...'}, {_from_typing(kind.result)}]"
+        return f"Callable[[{taken}], {_from_typing(kind.result)}]" if is_simple else "Callable"
     if isinstance(kind, Holder):
         forms = {"list": "List[{}]", "tuple": "Tuple[{0}, {0}]", "dict": "Dict[str, {}]"}
         return forms.get(kind.form, "Optional[{}]").format(_from_typing(kind.item))
@@ -133,6 +133,7 @@ def use(place: Place, operand: Operand) -> None:
         held = place.hold(value) if value.operands else value.spelling
         with place.block(f"if {held} is not None:") as branch:
             use(branch, Expr(held, kind=kind.item))
+        place.see(f"{held} is None")
     elif isinstance(kind, Holder) and place.may_loop and dice.chance(0.3):
         item = place.name("x")
         items = {"dict": "list($.values())", "list": "$", "tuple": "$"}[kind.form]

@@ -24,7 +24,7 @@ _FORMS = {
     "re-export": "import.submodule",
 }
 for _form, _needs in _FORMS.items():
-    declare(f"import.{_form}", "import", needs=f"callables.call {_needs}")
+    declare(f"import.{_form}", "import", needs=f"callables.call {_needs}", rare=_form == "from-package")
 
 _PACKAGE = "pkg"
 

@@ -92,6 +92,8 @@ def _augmented(place: Place) -> None:
 def _swap(place: Place) -> None:
     first, shown = target(place)
     second, other = target(place, first.kind)
+    if second == first:
+        second = other = place.let(place.value(first.kind)).expr
     last = first if place.dice.chance(0.6) else place.value(first.kind)
     place.say("$, $ = $, $", first, second, second, last)
     _show(place, shown)

@@ -34,7 +34,7 @@ class _Kernel:
             callee, count = place.dice.pick(self.callees)
             return f"{callee}({', '.join(self.term() if at == 0 else place.pick(*self.readable) for at in range(count))})"
         if roll == 1 and self.arrays:
-            return f"{place.pick(*self.arrays)}[{name} & {_ITEMS - 1}]"
+            return f"{place.pick(*self.arrays)}[{name} % {_ITEMS}]"
         if roll == 2 and self.floats:
             return f"int({place.pick(*self.floats)})"
         return place.pick(*_CONSTANTS) if roll in (3, 4) else name

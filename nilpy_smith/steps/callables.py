@@ -103,7 +103,7 @@ def _key(place: Place, item: str) -> Expr:
     """Most give equal keys to some items, which shows whether their order is kept."""
     name = place.name("p")
     ties = {
-        "int": ("{} % 2", "{} > 2", "{} // 10", "-{}", "({0} % 2, -{0})", "{} * 0.5"),
+        "int": ("{} % 2", "{} > 2", "{} // 10", "-{}", "({0} % 2, -{0})"),
         "str": ("len({})", "{}[:1]", "{}.lower()", "len({}) % 2"),
         "pair": ("{}[0] % 2", "{}[1]", "-{}[0]", "len({}[1])"),
     }

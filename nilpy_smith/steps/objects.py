@@ -1,6 +1,7 @@
 """Steps that make objects and use them, and the protocols that take more than one method."""
 
 from nilpy_smith.core.place import Place, scenario
+from nilpy_smith.core.program import Variable
 from nilpy_smith.core.tree import Expr
 from nilpy_smith.core.types import Class, Holder
 from nilpy_smith.grammar.classes import draw_class, new_class
@@ -15,6 +16,12 @@ def _some_class(place: Place) -> Class:
     owner = place.dice.pick(known) if known and place.dice.chance(0.5) else draw_class(place)
     place.program.room = max(place.program.room, 0) + 4
     return owner
+
+
+def _alias(place: Place, variable: Variable) -> Expr:
+    """pxx takes no call at the start of an assignment's target."""
+    carried = place.carry(variable)
+    return place.let(carried).expr if "(" in carried.spelling else carried
 
 
 @scenario("classes.object")
@@ -38,7 +45,7 @@ def _two_objects(place: Place) -> None:
         if name in owner.attributes and place.dice.chance(0.6):
             place.say(f"{owner.name}.{name} = $", place.value(way.kind))
         else:
-            place.say("$ = $", place.follow(place.carry(first), way), place.value(way.kind))
+            place.say("$ = $", place.follow(_alias(place, first), way), place.value(way.kind))
         for each in (first, second):
             use(place, place.follow(each.expr, way))
     use(place, second)
@@ -114,7 +121,7 @@ def _counter(place: Place) -> None:
         body.say(f"{count} = 0")
         body.say(f"{items} = []")
         with body.define("def __init__(self):", level=0) as constructor:
-            constructor.say(f"{body.pick(owner, 'self', 'type(self)')}.{count} += 1")
+            constructor.say(f"{body.pick(owner, 'self')}.{count} += 1")
             constructor.say(f"self.{items}.append($scalar)")
     place.say(f"{owner}()")
     place.see(f"[{owner}().{count}, {owner}.{count}, len({owner}.{items})]")

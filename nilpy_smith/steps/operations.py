@@ -1,5 +1,6 @@
 """Steps that apply one row of a table, and the uses that an operation's value is put to."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -17,6 +18,7 @@ from nilpy_smith.tables.rows import ALL_OPERATIONS, REFUSED_TODAY, Operation
 USES: dict[str, Callable[[Place, Result], None]] = {}
 use = registrar(USES, "use", "int.add")
 
+_NEEDS_STATIC_TYPE = re.compile(r"pop\(.*,|^del .*:")
 _RETURNING = ("use.return", "use.typed-return")
 _CAUGHT_BY = {
     "ZeroDivisionError": "ArithmeticError",
@@ -93,10 +95,10 @@ def _change(kind: str, name: str, place: Place) -> None:
         target = place.let(replace(target or place.fresh(full), kind=kind)).expr
     names = [name, *(place.dice.pick(others) for _ in range(place.dice.pick((0, 0, 1, 2))))]
     for _, spelling, raises in map(rows.__getitem__, names):
-        alias = place.carry(target) if place.dice.chance(0.5) else target
+        alias = place.carry(target) if place.dice.chance(0.5) and not _NEEDS_STATIC_TYPE.search(spelling) else target
         # An operator in place assigns to its left side, which must then be a name of its own.
         is_assigned = spelling.startswith("{0} ")
-        text = place.hold(alias) if is_assigned or alias.operands else alias.spelling
+        text = place.hold(alias) if is_assigned or alias.operands or "(" in alias.spelling else alias.spelling
         line = place.expr(spelling.format(text))
         is_shown = ".pop" in spelling or spelling.endswith("setdefault($str, $int)")
         write = Place.see if is_shown else Place.say

@@ -4,11 +4,12 @@ import re
 
 from nilpy_smith.tables.operations import Row
 
-_WHOLE = "math re json base64 html io os textwrap itertools copy colorsys codecs configparser"
+_WHOLE = "math re json base64 html io os textwrap copy colorsys codecs configparser"
 _MEMBERS = {
     "bisect": "bisect_left bisect_right insort_left insort_right",
     "collections": "Counter",
     "dataclasses": "dataclass field",
+    "itertools": "count chain",
     "pathlib": "Path",
     "string": "capwords ascii_lowercase ascii_uppercase digits hexdigits",
     "typing": "Any Callable Dict List Optional Set Tuple Union",
@@ -18,7 +19,7 @@ _MODULE_OF = {name: name for name in _WHOLE.split()} | {
     name: module for module, names in _MEMBERS.items() for name in names.split()
 }
 MODULES = sorted({*_MODULE_OF.values()})
-_LIBRARY_NAME = re.compile(rf"(?<![\w.$])(?:{'|'.join(_MODULE_OF)})\b(?!=)")
+_LIBRARY_NAME = re.compile(rf"(?<![\w.$])(?:{'|'.join(_MODULE_OF)})\b(?![=:])(?! =)")
 
 
 def module_of(spelling: str) -> str:
@@ -110,8 +111,8 @@ ROWS: list[Row] = [
     ("pathlib.with-suffix", 'str(Path($word).with_suffix(".x"))', "str"),
     ("pathlib.with-name", 'str(Path("a/b").with_name($word))', "str"),
     ("textwrap.dedent", r'repr(textwrap.dedent("  a\n    b\n\n  " + $str))', "str"),
-    ("itertools.count", "next(itertools.count($tame))", "int"),
-    ("itertools.chain", "list(itertools.chain($ints, $row))", "ints"),
+    ("itertools.count", "next(count($tame))", "int"),
+    ("itertools.chain", "list(chain($ints, $row))", "ints"),
     ("collections.counter", "dict(Counter($strs))", "table"),
     ("collections.missing", "Counter($ints)[$small]", "int"),
     ("collections.most-common", "Counter($full_strs).most_common($small)", ""),
@@ -129,6 +130,7 @@ ROWS: list[Row] = [
     ),
     ("string.capwords", "capwords($sentence)", "str"),
     ("string.letters", "ascii_lowercase[$cut] + ascii_uppercase[:$cut]", "str"),
+    ("string.constants", "$char in ascii_lowercase + ascii_uppercase", "bool"),
     ("string.digits", "[$char in digits, $char in hexdigits]", "mixed"),
     ("codecs.encode", 'codecs.encode($str, "utf-8")', "bytes"),
     ("codecs.decode", 'codecs.decode($bytes, "latin-1")', "str"),

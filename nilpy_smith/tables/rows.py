@@ -13,6 +13,12 @@ _GROWTH = {"int.pow": 2, "int.pow-builtin": 2}
 
 REFUSED_TODAY = frozenset(
     """
+    any.is-object bool.empty bytes.count-by bytes.empty bytes.of-text bytes.rsplit-by bytes.zeros
+    change.ints.delete-several float.empty float.round-keyword int.empty ints.index-from
+    ints.map-abs ints.sorted-abs itertools.chain itertools.count list.empty span.item
+    str.empty str.int-binary
+    str.of-bytes str.rsplit-keywords str.split-keywords str.splitlines-kept str.unbound
+    string.letters tuple.empty
     """.split()
 )
 """Rows and changes that today's pxx refuses, which makes them rare."""

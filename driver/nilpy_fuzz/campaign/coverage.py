@@ -7,10 +7,12 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from statistics import median
 
 from nilpy_fuzz.execution.cache import Learnt
 from nilpy_fuzz.ledger.history import Counts
 from nilpy_smith import FEATURES, PROFILES, Recipe, swarm
+from nilpy_smith.core.registry import STEP_GROUPS
 from nilpy_smith.dice import Dice
 from nilpy_smith.tables.rows import OPERATIONS
 from nilpy_smith.grammar.routes import can_carry
@@ -18,8 +20,9 @@ from nilpy_smith.core.program import Cell
 
 Pair = tuple[str, str]
 _STEPS, _SWEEP_STEPS = 4, 7
-_SWEEP_SHARE = 0.7
-_RISKS = {"operation": 0.0003, "scenario": 0.004, "name": 0.01}
+_SWEEP_SHARE = 0.3
+_RISKS = {"operation": 0.0003, "name": 0.01}
+_USUAL_RISK = 0.003
 _RISK_OF_RARE = 0.3
 
 
@@ -57,9 +60,7 @@ class Reach:
 
 def reach(cells: Counts, profile: str) -> Reach:
     pairs, valid = pair_counts(cells), valid_pairs(profile)
-    steps = (
-        each.name for each in PROFILES[profile].features if each.group in ("operation", "scenario")
-    )
+    steps = (each.name for each in PROFILES[profile].features if each.group in STEP_GROUPS)
     missed = tuple(name for name in steps if not cells.get(name))
     return Reach(sum(pairs[pair] > 0 for pair in valid), len(valid), missed)
 
@@ -86,21 +87,29 @@ class Steering:
     def _refusal_rate(self, name: str) -> float:
         return self._learnt.refusals.get(name, 0) / (self._learnt.attempts.get(name, 0) + 10)
 
-    def _caution(self, name: str) -> float:
-        """Each refusal costs a compile, so features that often bring one are drawn less."""
-        return (0.1 if FEATURES[name].is_rare else 1) / (1 + (self._refusal_rate(name) * 40) ** 2)
+    def _cautions(self, usable: frozenset[str]) -> dict[str, float]:
+        """A refusal costs a compile, so a feature that brings more than its peers is drawn less."""
+        cautions = {}
+        for features in PROFILES[self._profile].groups.values():
+            rates = {each: self._refusal_rate(each.name) for each in features if each.name in usable}
+            usual = median(rates.values()) if rates else 0
+            for feature, rate in rates.items():
+                excess = max(rate - usual, 0)
+                cautions[feature.name] = (0.1 if feature.is_rare else 1) / (1 + (excess * 20) ** 2)
+        return cautions
 
     def risk(self, recipe: Recipe) -> float:
         """Roughly, the chance that the compiler refuses it."""
         features = [FEATURES[name] for name in recipe.features]
         return sum(
-            _RISK_OF_RARE if each.is_rare else _RISKS[each.group] + self._refusal_rate(each.name)
+            _RISK_OF_RARE
+            if each.is_rare
+            else _RISKS.get(each.group, _USUAL_RISK) + self._refusal_rate(each.name) / len(features)
             for each in features
-            if each.group in _RISKS
         )
 
     def recipes(self, seeds: Sequence[int], usable: frozenset[str]) -> list[Recipe]:
-        base = {name: self._caution(name) for name in usable}
+        base = self._cautions(usable)
         wants: dict[str, dict[str, float]] = {route: {} for route in self._routes}
         for operation, route in valid_pairs(self._profile):
             if operation in usable:
@@ -132,9 +141,10 @@ class Steering:
         is_sweep = dice.chance(sweep_share)
 
         def weight(name: str, drawn: Sequence[str]) -> float:
-            if is_sweep and FEATURES[name].group == "scenario":
+            group = FEATURES[name].group
+            if is_sweep and group in STEP_GROUPS and group != "operation":
                 return 0
-            if drawn and FEATURES[name].group == "operation" and drawn[0] in wants:
+            if drawn and group == "operation" and drawn[0] in wants:
                 return base.get(name, 0) * wants[drawn[0]].get(name, 0.01)
             return base.get(name, 0)
 

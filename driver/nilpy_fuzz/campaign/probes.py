@@ -1,25 +1,28 @@
 """Probes: a tiny program for each feature, tried once on each build."""
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
+from itertools import islice
 
 from nilpy_fuzz.campaign.fuzz import origin_of
 from nilpy_fuzz.campaign.priority import traits
 from nilpy_fuzz.campaign.session import Job, Session
 from nilpy_fuzz.execution.outcome import Divergence, Outcome, Trial
 from nilpy_fuzz.execution.ways import Alone, in_bulk, quickest
-from nilpy_fuzz.ledger.case import Case, case_of
-from nilpy_fuzz.source.files import digest
+from nilpy_fuzz.ledger.case import Case, Origin, case_of
+from nilpy_fuzz.source.files import Files, digest
 from nilpy_fuzz.workers.tasks import Context
-from nilpy_smith import PROFILES, generate
+from nilpy_smith import FEATURES, PROFILES, Feature, generate
 from nilpy_smith.probes import probe_recipe
 
 _USUAL_TO_A_JOB, _RARE_TO_A_JOB = 150, 4
 
 
-def try_probes(context: Context, sources: Sequence[str], are_rare: bool) -> None:
+def try_probes(context: Context, programs: Sequence[Files], are_rare: bool) -> None:
     compiler = context.compiler
-    subjects = [compiler.oracle.observe(source) for source in sources]
+    subjects = [compiler.oracle.observe(files) for files in programs]
     way = quickest(compiler)
     trials = (
         way.trials(subjects) if are_rare else in_bulk(compiler, (), dict.fromkeys(subjects, 1.0))
@@ -41,56 +44,103 @@ def _outcome_like(expected: str, divergence: Divergence) -> Outcome:
     return Outcome(divergence.kind, "\n".join(lines), divergence.message, divergence.line)
 
 
+def _origin(feature: Feature, profile: str) -> Origin:
+    generated = generate(probe_recipe(feature, profile))
+    return replace(origin_of(generated), modules=generated.modules)
+
+
+def _import_of(module: str) -> str:
+    return f"library.{module}"
+
+
 class Probes:
+    """A library module's import is probed first, and its features only if that compiles."""
+
     def __init__(self, session: Session, profile: str) -> None:
         self._session = session
         self._trials = session.learnt.trials
-        features = PROFILES[profile].features
-        self._origins = {
-            each.name: origin_of(generate(probe_recipe(each, profile))) for each in features
-        }
+        # So ordered, a module's first refusal is the same one in every run.
+        features = sorted(PROFILES[profile].features, key=lambda each: each.is_rare)
+        self._origins = {each.name: _origin(each, profile) for each in features}
         self.keys = {name: digest(origin.source) for name, origin in self._origins.items()}
         untried = [each for each in features if self.keys[each.name] not in self._trials]
-        self._usual = [each.name for each in untried if not each.is_rare]
-        self._rare = [each.name for each in untried if each.is_rare]
+        self._imports = [each for each in untried if each.group == "library"]
+        self._rare = [each for each in untried if each.is_rare or each.group == "import"]
+        set_apart = {*self._imports, *self._rare}
+        self._usual = [each for each in untried if each not in set_apart]
         self._unreported = [name for name, key in self.keys.items() if key in self._trials]
+        self._reported_modules: set[str] = set()
         self.running = 0
 
+    def _is_tried(self, name: str) -> bool:
+        return self.keys[name] in self._trials
+
+    def _is_refused(self, name: str) -> bool:
+        divergence = self._trials.get(self.keys[name])
+        return bool(divergence and divergence.is_at_compile_time)
+
+    def _lacks_module(self, name: str) -> bool:
+        module = FEATURES[name].module
+        return bool(module) and self._is_refused(_import_of(module))
+
     def untried(self) -> list[str]:
-        return [name for name, key in self.keys.items() if key not in self._trials]
+        return [name for name in self.keys if not (self._is_tried(name) or self._lacks_module(name))]
 
     def refused(self) -> list[str]:
-        found = ((name, self._trials.get(key)) for name, key in self.keys.items())
-        return [name for name, divergence in found if divergence and divergence.is_at_compile_time]
+        """What is switched off. All that a library module lacks is one entry."""
+        refused = [FEATURES[name] for name in self.keys if self._is_refused(name)]
+        counts = Counter(each.module for each in refused if each.module)
+        return [each.name for each in refused if not each.module] + [
+            f"module {module}"
+            if self._is_refused(_import_of(module))
+            else f"module {module} in part ({count})"
+            for module, count in counts.items()
+        ]
 
     def usable(self) -> frozenset[str]:
-        return frozenset(self.keys).difference(self.untried(), self.refused())
+        return frozenset(
+            name
+            for name in self.keys
+            if self._is_tried(name) and not (self._is_refused(name) or self._lacks_module(name))
+        )
 
     def take_diverging(self) -> list[str]:
-        """Each is given once."""
+        """Each is given once, and of a library module's refusals only the first."""
         names, self._unreported = self._unreported, []
-        return [name for name in names if self._trials.get(self.keys[name])]
+        diverging = []
+        for name in names:
+            module = FEATURES[name].module if self._is_refused(name) else ""
+            if self._trials.get(self.keys[name]) and module not in self._reported_modules:
+                diverging.append(name)
+                self._reported_modules.update(filter(None, [module]))
+        return diverging
 
     def case_of(self, name: str) -> Case:
         origin, divergence = self._origins[name], self._trials[self.keys[name]]
         assert divergence
-        probe = self._session.compiler.oracle.observe(origin.source)
+        probe = self._session.compiler.oracle.observe(origin.files)
         trial = Trial(probe, _outcome_like(probe.expected, divergence))
         return case_of(trial, origin, traits(probe, divergence))
 
     def usual_job(self) -> Job | None:
-        return self._job(self._usual, _USUAL_TO_A_JOB)
+        return self._job(self._imports, _USUAL_TO_A_JOB) or self._job(self._usual, _USUAL_TO_A_JOB)
 
     def rare_job(self) -> Job | None:
         """Most of these are refused, which costs a whole compile where there is no warm one."""
         return self._job(self._rare, _RARE_TO_A_JOB)
 
-    def _job(self, waiting: list[str], count: int) -> Job | None:
-        names, waiting[:count] = waiting[:count], []
+    def _is_due(self, feature: Feature) -> bool:
+        if not feature.module or feature.group == "library":
+            return True
+        return self._is_tried(_import_of(feature.module)) and not self._lacks_module(feature.name)
+
+    def _job(self, waiting: list[Feature], count: int) -> Job | None:
+        names = [each.name for each in islice(filter(self._is_due, waiting), count)]
         if not names:
             return None
+        waiting[:] = [each for each in waiting if each.name not in names]
         self.running += 1
-        arguments = [self._origins[name].source for name in names], waiting is self._rare
+        arguments = [self._origins[name].files for name in names], waiting is not self._usual
         return Job("probes", try_probes, arguments, partial(self._done, names))
 
     def _done(self, names: Sequence[str], _: None) -> None:
