@@ -1,12 +1,22 @@
 """Every feature by name. Swarm, probes, coverage and `--list-features` all read this table."""
 
 from nilpy_smith import names
-from nilpy_smith.core.registry import DECLARED, Feature
+from nilpy_smith.core.registry import DECLARED, Feature, declare
 from nilpy_smith.grammar import dunders, formatting, members, routes
 from nilpy_smith.output import modules, render
-from nilpy_smith.steps import assignments, backend, callables, control, exceptions, library, objects, operations, scopes, scoping
+from nilpy_smith.steps import (
+    assignments,
+    backend,
+    callables,
+    control,
+    exceptions,
+    library,
+    objects,
+    operations,
+    scopes,
+    scoping,
+)
 from nilpy_smith.tables.kinds import KINDS
-from nilpy_smith.core.registry import declare
 
 DECLARING = (names, dunders, formatting, members, routes, modules, render, assignments, backend, callables, control, exceptions, library, objects, operations, scopes, scoping)
 """Importing a module declares its features."""

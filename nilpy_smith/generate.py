@@ -28,7 +28,9 @@ def _with_decorators(definitions: Sequence[Statement]) -> Iterator[list[Statemen
     group: list[Statement] = []
     for each in definitions:
         group.append(each)
-        if not (isinstance(each, Line) and each.spelling.startswith("@")):
+        # The stubs of an overloaded def go with the def.
+        is_stub = [getattr(line, "spelling", "") for line in group[-2:-1]] == ["@overload"]
+        if not (is_stub or (isinstance(each, Line) and each.spelling.startswith("@"))):
             yield group
             group = []
 

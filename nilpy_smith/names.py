@@ -15,7 +15,7 @@ _HOSTILE = {
     "name.pascal": PASCAL_WORDS,
     "name.pascal-type": _PASCAL_TYPES,
     # Builtins that no construct uses, so shadowing one changes nothing else.
-    "name.builtin": ["id", "ascii", "slice", "memoryview", "dir"],
+    "name.builtin": ["id", "slice", "memoryview", "dir"],
 }
 NAME_FEATURES = (*_HOSTILE, "name.case-twin")
 _HOSTILE_SHARE = 0.3

@@ -15,6 +15,7 @@ class Profile:
     has: str = "*"
     """Feature names and globs, apart by spaces."""
     lacks: str = ""
+    lacks_modules: str = ""
     checksum: Form = TEXT_FOLD
     trace: Form = TRACE
     dialect: Dialect = field(default_factory=Dialect)
@@ -31,6 +32,7 @@ class Profile:
             feature
             for name, feature in FEATURES.items()
             if listed(name, self.has) and not listed(name, self.lacks)
+            if not listed(feature.module, self.lacks_modules)
         )
 
     @cached_property
@@ -66,16 +68,17 @@ _V1 = Profile(
 
 _MONTY = Profile(
     lacks="""
-        import.* route.property iterable.generator loops.*generator* loops.yield-in-try part.generator iterable.generator-method
-        assignment.delete*
-        callables.builtin-method-held callables.str-method-held callables.key-dict-get
-        callables.is-callable classes.property* classes.static-method classes.super-*
-        classes.dataclass-order classes.list-subclass exceptions.hierarchy exceptions.payload
-        exceptions.bad-mutation
-        exceptions.arguments dunders.in-place dunders.ordering dunders.sorting
-        dunders.comparison-result dunders.delitem dunders.contains dunders.iter-generator
-        dunders.format dunders.getattr dunders.inherited
-    """
+        import.* route.property callee.static part.property part.setter part.static
+        part.nested-class part.generator iterable.generator iterable.generator-method
+        loops.*generator loops.yield-in-try loops.pipeline loops.changed-while-running
+        change.*.delete* change.bag.*-update change.buffer.* buffer.* any.callable
+        float.conjugate int.*-bytes ints.special-len table.special-item strs.sorted-lower
+        str.translate* str.unbound str.ascii callables.builtin-method-held callables.key-from-dict
+        callables.is-callable class.ordered-dataclass classes.builtin-base annotation.overload
+        exceptions.own-class exceptions.arguments dunder.comparison dunder.format dunder.getattr
+        dunders.in-place dunders.mapping dunders.ordering spelling.print-file
+    """,
+    lacks_modules="codecs configparser html io string textwrap urllib.parse",
 )
 
 PROFILES = {"v1": _V1, "nilpy": Profile(), "monty": _MONTY}

@@ -35,7 +35,7 @@ _THEMES: tuple[tuple[str, ...], ...] = (
 """What a program's steps are drawn from, in turn. Its blocks then mix them."""
 
 _FAMILIES = {
-    "loop": ("control.for-range", "control.while", "loops.for-each"),
+    "loop": ("control.for-range", "control.while", "loops.for-each", "loops.pipeline"),
     "call": ("callables.call", "callables.key", "callables.higher-order", "callables.table"),
     "object": ("classes.object", "classes.two-objects", "classes.collection"),
 }

@@ -12,9 +12,9 @@ import subprocess
 import sys
 import warnings
 from collections import Counter
-from itertools import product
 from dataclasses import replace
 from graphlib import TopologicalSorter
+from itertools import product
 from pathlib import Path
 
 import faulty_compiler
@@ -24,11 +24,11 @@ import nilpy_smith
 from nilpy_fuzz.source.names import bindings
 from nilpy_fuzz.source.program import parse
 from nilpy_smith import FEATURES, PROFILES, Recipe, generate, swarm
+from nilpy_smith.core.registry import STEP_GROUPS
+from nilpy_smith.core.tree import ATOM, SLOT, Expr, Observe, precedence
 from nilpy_smith.dice import Dice
 from nilpy_smith.names import PASCAL_WORDS
 from nilpy_smith.probes import probe_recipe
-from nilpy_smith.core.registry import STEP_GROUPS
-from nilpy_smith.core.tree import ATOM, SLOT, Expr, Observe, precedence
 
 DIGEST_OF_SEEDS = """
 import hashlib, io, contextlib, warnings

@@ -14,7 +14,18 @@ from typing import Any
 from nilpy_smith.core.program import Cell, Frame, Program, Variable
 from nilpy_smith.core.registry import DECLARED, option, registrar
 from nilpy_smith.core.tree import ATOM, NUMBER, SLOT, Expr, Line, Observe, Statement, precedence
-from nilpy_smith.core.types import CALL, ITERATOR, OPAQUE, RETURNED, STORED, TOP_LEVEL, Access, Class, Type, accesses
+from nilpy_smith.core.types import (
+    CALL,
+    ITERATOR,
+    OPAQUE,
+    RETURNED,
+    STORED,
+    TOP_LEVEL,
+    Access,
+    Class,
+    Type,
+    accesses,
+)
 from nilpy_smith.dice import Dice
 from nilpy_smith.tables.kinds import CLAMPS, KINDS, UNIONS, VALUE_KINDS
 from nilpy_smith.tables.rows import HOLE, Operation
@@ -309,6 +320,7 @@ class Place:
         value = operand.expr if isinstance(operand, Variable) else operand
         route = self.choose("route", "route.literal")
         is_stuck = self.is_early or (self.is_inline and not value.is_constant)
+        is_stuck |= self.program.dialect.is_first and value.kind not in KINDS
         # Nested steps carry less, or routes would be most of a program.
         is_spared = not self.has_room and self.dice.chance(0.7)
         carried = None if is_stuck or is_spared else ROUTES[route](self, value)

@@ -168,11 +168,11 @@ def _callable_object(place: Place, function: Function) -> Expr | None:
 
 
 _BUILTINS: dict[tuple[Type, Type], tuple[str, ...]] = {
-    ("int", "int"): ("abs", "int"),
+    ("int", "int"): ("int",),
     ("int", "str"): ("str", "repr", "hex"),
     ("int", "float"): ("float",),
     ("int", "bool"): ("bool",),
-    ("float", "int"): ("int", "round"),
+    ("float", "int"): ("int",),
     ("float", "str"): ("str",),
     ("str", "int"): ("len",),
     ("str", "str"): ("str", "repr"),

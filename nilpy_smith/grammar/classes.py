@@ -33,6 +33,7 @@ PLAIN_ATTRIBUTE = _shape("dataclass-attribute", f"{DATACLASS} part.attribute", r
 COMPUTED_FIELD = _shape("computed-field", rare=True)
 FULL_CONSTRUCTOR = option("binding.full-constructor", "classes.object binding.star-parameter", rare=True)
 
+_DATACLASS_DECORATORS = ("@dataclass", "@dataclass", "@dataclass()", "@dataclass(eq=True, repr=True, frozen=False)")
 _SHARED = "get append index keys upper pop name value size add items".split()
 
 
@@ -60,11 +61,12 @@ def _add_field(owner: Class, name: str, kind: Type) -> None:
     owner.accesses.append(Access(f"$.{name}", kind, is_writable=True))
 
 
-def _call_base(body: Place, base: Class, me: str) -> None:
+def call_inherited(body: Place, owner: Class, me: str, name: str, function: Function) -> Expr:
+    assert owner.base
     if me == "self" and body.wants(SUPER, 0.7):
-        body.say("$", call(body, Expr("super().__init__", kind=base.constructor)))
-    else:
-        body.say("$", call(body, Expr(f"{base.name}.__init__", kind=base.constructor), Expr(me)))
+        parent = body.pick("super()", "super()", f"super({owner.name}, self)")
+        return call(body, Expr(f"{parent}.{name}", kind=function))
+    return call(body, Expr(f"{owner.base.name}.{name}", kind=function), Expr(me))
 
 
 def _first_value(body: Place) -> Expr:
@@ -89,7 +91,7 @@ def _constructor(place: Place, owner: Class) -> None:
     header = f"def __init__({words}){annotation(place, 'none', ' -> ')}:"
     with place.define(header, *defaults, parameters=given, level=0) as body:
         if owner.base and "__init__" in owner.base.taken:
-            _call_base(body, owner.base, me.name)
+            body.say("$", call_inherited(body, owner, me.name, "__init__", owner.base.constructor))
         values = [each.expr for each in given]
         for _ in range(body.dice.between(not given, 1)):
             values.append(_first_value(body))
@@ -167,7 +169,7 @@ def new_class(place: Place, base: Class | None = None) -> Class:
         at = len(body.statements) if place.dice.chance(0.25) else 0
         body.statements[at:at] = constructor
         if is_dataclass:
-            top.say("@dataclass(order=True)" if is_ordered else "@dataclass")
+            top.say("@dataclass(order=True)" if is_ordered else top.pick(*_DATACLASS_DECORATORS))
     program.open_classes.remove(owner.name)
     program.classes.append(owner)
     return owner

@@ -35,7 +35,7 @@ def _text(spelling: str, *operands: Expr) -> Expr:
 def _format(place: Place, kind: str, weight: int) -> Expr:
     shown = place.pick(*_TYPES)
     spec = _spec(place, shown)
-    spelling = place.pick(f'format($, "{spec}")', f'"[{{:{spec}}}]".format($)', f'"[{{0:{spec}}}]".format($)')
+    spelling = place.pick(f'format($, "{spec}")', f'"[{{:{spec}}}]".format($)', f'"[{{0:{spec}}}]".format($)', f'"[{{k:{spec}}}]".format(k=$)')
     return _text(spelling, place.value(shown))
 
 
@@ -65,7 +65,7 @@ def _field(place: Place, name: str, kind: str) -> str:
         return f"{{{name}:{_spec(place, kind)}}}"
     if kind in _FIELDS and place.dice.chance(0.5):
         return "{" + place.pick(*_FIELDS[kind]).format(name) + "}"
-    return "{" + name + place.pick("", "", "!r", "!s") + "}"
+    return "{" + name + place.pick("", "", "", "!r", "!s", "=") + "}"
 
 
 @form("format.f-string", "str")
@@ -80,4 +80,5 @@ def _f_string(place: Place, kind: str, weight: int) -> Expr:
         shown = place.pick(*_TYPES, "any", "ints")
         known[place.hold(place.value(shown))] = shown
     fields = [_field(place, *each) for each in [*known.items()][-2:]]
-    return _text(f'f"<{place.pick(" ", "", "{{", "}}-").join(fields)}>"')
+    between = place.pick(" ", "", "{{", "}}-", "\\t", '" f"', '" "-" f"')
+    return _text(f'f"<{between.join(fields)}>"')

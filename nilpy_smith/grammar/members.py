@@ -5,12 +5,20 @@ from dataclasses import replace
 from nilpy_smith.core.place import Place, is_printable
 from nilpy_smith.core.program import Variable
 from nilpy_smith.core.registry import option
-from nilpy_smith.core.tree import Expr
-from nilpy_smith.core.types import ITERATOR, OPAQUE, Access, Class, Function, Parameter, Type
+from nilpy_smith.core.types import (
+    ITERATOR,
+    OPAQUE,
+    RETURNED,
+    Access,
+    Class,
+    Function,
+    Parameter,
+    Type,
+)
 from nilpy_smith.grammar.callees import define, new_lambda, top_def
-from nilpy_smith.grammar.classes import SUPER, member_name, part, receiver
+from nilpy_smith.grammar.classes import call_inherited, member_name, part, receiver
 from nilpy_smith.grammar.iterables import generator
-from nilpy_smith.grammar.signatures import call, draw_function, simple_function
+from nilpy_smith.grammar.signatures import draw_function, simple_function
 from nilpy_smith.grammar.types import annotation, draw_type, use
 
 FROM_BODY = option("class.attribute-from-body", "classes.object part.attribute", rare=True)
@@ -137,11 +145,8 @@ def _override(body: Place, owner: Class) -> None:
         inner.mark()
         if inner.dice.chance(0.4):
             return
-        if me.name == "self" and inner.wants(SUPER, 0.7):
-            inherited = call(inner, Expr(f"super().{name}", kind=function))
-        else:
-            inherited = call(inner, Expr(f"{base.name}.{name}", kind=function), me.expr)
-        use(inner, inner.let(replace(inherited, weight=4)))
+        inherited = call_inherited(inner, owner, me.name, name, function)
+        use(inner, inner.let(replace(inherited, weight=RETURNED)))
 
     return define(body, name, function, me, extend)
 

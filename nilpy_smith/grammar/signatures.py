@@ -25,6 +25,7 @@ DOUBLE_STAR = _binding("double-star-parameter")
 SPREAD = _binding("star-argument")
 DOUBLE_SPREAD = _binding("double-star-argument", KEYWORD)
 SPREAD_ANYWHERE = _binding("spread-anywhere", f"{SPREAD} callee.method", rare=True)
+DICT_DEFAULT = _binding("method-dict-default", f"{DEFAULT} callee.method type.any", rare=True)
 MANY = _binding("many")
 SHADOW = option("name.shadow", "assignment.new callables.call")
 
@@ -61,6 +62,9 @@ def draw_function(place: Place, result: Type = "") -> Function:
         count = dice.between(4, 7) if place.wants(MANY, 0.3) else dice.between(1, 3)
     inner = place.but(level=level)
     kinds = [draw_type(inner, 0.25) for _ in range(count)]
+    if place.program.dialect.is_first:
+        # v1 refuses most bools as arguments.
+        kinds = ["int" if each == "bool" else each for each in kinds]
     parameters = [*simple_function(place, kinds, "", level).parameters]
     if count and place.wants(DEFAULT, 0.7):
         for at in reversed(range(dice.between(0, count - 1), count)):
@@ -101,7 +105,10 @@ def parameter_list(
         words.append(each.name + ("" if is_lambda else annotation(place, each.kind)))
         if each.has_default:
             words[-1] += "=$"
-            defaults.append(_default(place, each.kind))
+            default = _default(place, each.kind)
+            is_long_dict = default.spelling[0] == "{" and "," in default.spelling
+            is_avoided = receiver and is_long_dict and not place.wants(DICT_DEFAULT)
+            defaults.append(Expr("{}") if is_avoided else default)
     double_star = [f"**{function.double_star}"] if function.double_star else []
     return ", ".join([*words, *star, *double_star]), defaults
 

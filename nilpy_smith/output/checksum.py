@@ -12,6 +12,8 @@ class Form:
     observe: str
     observe_kind: dict[str, str] = field(default_factory=dict, hash=False)
     """For the kinds that `observe` will not do for."""
+    other_spellings: dict[str, str] = field(default_factory=dict, hash=False)
+    """Other ways to write `observe`, by the feature that brings each in."""
     prelude: str = ""
     ending: str = ""
     perform: str = "{call}"
@@ -20,7 +22,14 @@ class Form:
     routine_closing: tuple[str, ...] = ()
 
 
-TRACE = Form('print("{label}", {value})')
+TRACE = Form(
+    'print("{label}", {value})',
+    other_spellings={
+        "spelling.print-keywords": 'print("{label} ", {value}, sep="", end="\\n", flush=True)',
+        "spelling.print-spread": 'print(*["{label}", {value}])',
+        "spelling.print-file": 'print("{label}", {value}, file=sys.stdout)',
+    },
+)
 ANNOTATED_TRACE = Form(TRACE.observe, routine_returns=" -> None")
 
 # The text of a value tells 1 from True from 1.0. The 10 ends it, so "a", "b" is not "ab", "".

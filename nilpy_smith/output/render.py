@@ -3,9 +3,21 @@
 from collections.abc import Container, Iterator, Sequence
 
 from nilpy_smith.core.registry import declare
-from nilpy_smith.core.tree import ATOM, SLOT, TERNARY, Expr, Line, Observe, Perform, Routine, Statement, precedence
+from nilpy_smith.core.tree import (
+    ATOM,
+    SLOT,
+    TERNARY,
+    Expr,
+    Line,
+    Observe,
+    Perform,
+    Routine,
+    Statement,
+    precedence,
+)
 from nilpy_smith.dice import Dice
-from nilpy_smith.output.checksum import Form
+from nilpy_smith.output.checksum import TRACE, Form
+from nilpy_smith.tables.library import module_of
 
 for _style, _needs in {
     "parentheses": "int.add",
@@ -18,6 +30,9 @@ for _style, _needs in {
 }.items():
     declare(f"spelling.{_style}", "spelling", needs=_needs)
 declare("spelling.one-line-except", "spelling", needs="failure.int-division", rare=True)
+
+for _style, _spelling in TRACE.other_spellings.items():
+    declare(_style, "spelling", needs="int.add", module=module_of(_spelling))
 
 _INDENT = "    "
 _LAST_ITEMS = (", $)", ", $]", ", $}", "=$)")
@@ -64,6 +79,8 @@ class Renderer:
             case Observe(label, value):
                 kind = value.kind if isinstance(value.kind, str) else ""
                 spelling = form.observe_kind.get(kind, form.observe)
+                for style, other in form.other_spellings.items():
+                    spelling = other if self._respells(style) else spelling
                 yield spelling.format(
                     label=label, kind=kind, value=self._text(value), total=self._total
                 )

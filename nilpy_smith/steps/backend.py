@@ -52,7 +52,7 @@ class _Kernel:
             f"({left} {place.pick('//', '%')} {place.pick(*_DIVISORS, f'({self.term()} | 1)')})",
             f"({self.term()} {place.pick('<<', '>>')} {place.pick('1', '3', f'({self.term()} & 7)')})",
             f"({left} if {self.test()} else {right})",
-            f"({place.pick('-', '~')}{self.term()} + {right})",
+            f"(({place.pick('-', '~')}{self.term()}) + {right})",
         )
 
     def reduced(self) -> str:
@@ -120,13 +120,13 @@ def _small_callee(top: Place, callees: Sequence[tuple[str, int]]) -> tuple[str, 
     return name, len(given)
 
 
-@scenario("backend")
-def _backend(place: Place) -> None:
-    top, dice = place.top(), place.dice
+def _kernel(top: Place) -> str:
+    """Returns a call of it, with a `{}` for each argument."""
+    dice = top.dice
     callees: list[tuple[str, int]] = []
     for _ in range(dice.between(1, 2)):
         callees.append(_small_callee(top, tuple(callees)))
-    name, given = place.name("f"), [place.name("p") for _ in range(dice.between(2, 6))]
+    name, given = top.name("f"), [top.name("p") for _ in range(dice.between(2, 6))]
     with top.define(_header(name, given, "list")) as body:
         kernel = _Kernel(body, [*given], [*given], callees=callees)
         for _ in range(dice.between(2, 9)):
@@ -139,5 +139,13 @@ def _backend(place: Place) -> None:
         kernel.loop(body, 2)
         kernel.statements(body, 2, 1)
         body.say(f"return [{', '.join([*kernel.ints, *kernel.floats, *kernel.arrays])}]")
-    for _ in range(2):
-        place.see(f"{name}({', '.join(place.pick(*_CONSTANTS) for _ in given)})")
+    return f"{name}({', '.join('{}' for _ in given)})"
+
+
+@scenario("backend")
+def _backend(place: Place) -> None:
+    """A program has one kernel, and each step calls it with other arguments."""
+    helpers = place.program.helpers
+    if "kernel" not in helpers:
+        helpers["kernel"] = _kernel(place.top())
+    place.see(helpers["kernel"].format(*place.dice.shuffled(_CONSTANTS)))

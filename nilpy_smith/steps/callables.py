@@ -215,6 +215,18 @@ def _forwarded(place: Place) -> None:
     place.see(f"$({given})", place.carry(Expr(outer, is_constant=True)))
 
 
+@scenario("annotation.overload", module="typing")
+def _overload(place: Place) -> None:
+    top, name, given = place.top(), place.name("f"), place.name("p")
+    for kind in ("int", "str"):
+        top.say("@overload")
+        with top.define(f"def {name}({given}: {kind}) -> {kind}:") as stub:
+            stub.say(stub.pick("...", "pass"))
+    with top.define(f"def {name}({given}):") as body:
+        body.say(f"return {given} + {given}")
+    place.see(f"[{name}($int), {name}($str)]")
+
+
 @scenario("inference.many-types")
 def _many_types(place: Place) -> None:
     """One unannotated body, called with one type after another."""

@@ -76,6 +76,12 @@ def _for_range(place: Place) -> None:
     if not place.program.dialect.is_first:
         bounds += ["$small, -1, -1", "$small, 6, 2", "len($word)", "$int % 4", "$cut, 2, $stride"]
     at = Variable(place.name("i"), "int")
+    if place.program.dialect.is_first:
+        # v1 infers no type from a loop's variable alone.
+        total = place.let(place.value("int"))
+        header = place.expr(f"for {at} in range({place.pick(*bounds)}):")
+        loop(place, header.spelling, *header.operands, bound=[], first=f"{total} = {total} + {at}")
+        return place.see(total)
     is_read_later = place.dice.chance(0.2)
     if is_read_later:
         place.say(f"{at} = $tame")
@@ -158,11 +164,41 @@ def _endless_generator(place: Place) -> None:
     place.see(f"list(zip($word, {held[0]}))")
 
 
+def _pipeline(place: Place, depth: int) -> Expr:
+    """A lazy iterator over anything, through any adapters."""
+    if depth == 0:
+        if place.dice.chance(0.3):
+            return place.value("iterable")
+        source = place.fresh(place.pick("ints", "str", "row", "span", "table", "bytes", "mixed"))
+        if source.kind not in ("table", "bytes") and place.dice.chance(0.4):
+            return place.expr("reversed($)", source)
+        return place.expr(place.pick("iter($)", "$", "$"), source)
+    if place.dice.chance(0.4):
+        parts = [_pipeline(place, 0) for _ in range(place.dice.between(2, 5))]
+        return place.expr(f"zip({', '.join('$' * len(parts))})", *parts)
+    adapters = ("enumerate($)", "enumerate($, 1)", "map(str, $)", "filter(None, $)", "iter($)", "map(lambda n: [n], $)", "filter(lambda n: n != 1, $)")
+    return place.expr(place.pick(*adapters), _pipeline(place, depth - 1))
+
+
+@statement("loops.pipeline")
+def _lazy_pipeline(place: Place) -> None:
+    """It is taken in part, then to its end, and then once more."""
+    held = place.hold(_pipeline(place, place.dice.between(1, 2)))
+    if place.dice.chance(0.6):
+        place.see("next($, None)", place.carry(Expr(held)))
+    if place.may_loop and place.dice.chance(0.3):
+        with place.block(f"for {(item := place.name('x'))} in {held}:") as body:
+            body.see(item)
+    else:
+        place.see(f"{place.pick('list', 'tuple')}({held})")
+    place.see(f"next({held}, 0)")
+
+
 @scenario("loops.changed-while-running")
 def _changed_while_running(place: Place) -> None:
     """A list is live, and a range is not."""
     items, item = place.hold("$", place.fresh("full_ints")), place.name("x")
-    source = place.pick(items, items, f"range(len({items}))", f"enumerate({items})")
+    source = place.pick(items, items, f"range(len({items}))")
     with place.block(f"for {item} in $:", place.carry(Expr(source))) as body:
         body.see(item)
         with body.block(f"if {body.pick('1 <', '2 <')} len({items}) < 6:") as branch:
@@ -173,7 +209,8 @@ def _changed_while_running(place: Place) -> None:
 @scenario("control.recursion")
 def _recursion(place: Place) -> None:
     """One function or two, with a parameter that counts down."""
-    is_first, kind = place.program.dialect.is_first, place.plain_kind()
+    is_first = place.program.dialect.is_first
+    kind = place.pick("int", "float", "str") if is_first else place.plain_kind()
     names = [place.name("f") for _ in range(1 if is_first else place.dice.between(1, 2))]
     home = place.here_or_top() if not names[1:] and place.dice.chance(0.3) else place.top()
     for name, callee in zip(names, reversed(names), strict=True):

@@ -8,6 +8,7 @@ from nilpy_smith.grammar.iterables import YIELD_IN_TRY
 from nilpy_smith.grammar.types import draw_type, use
 
 OWN_CLASS = option("exceptions.own-class", "exceptions.try")
+ARGUMENTS = option("exceptions.arguments", "exceptions.try")
 FINALLY = option("exceptions.finally", "exceptions.try")
 EMPTY_FINALLY = option("exceptions.empty-finally", f"exceptions.try {FINALLY}", rare=True)
 
@@ -26,7 +27,7 @@ def _draw_error(place: Place) -> tuple[list[str], str, list[str]]:
     """The classes that catch it, how it is made, and what a handler can ask of `{}`."""
     builtin = place.pick(*_BASES)
     lineage = [builtin, _BASES[builtin], "Exception"]
-    arguments = place.pick('"x"', '"x"', "", "7", '"x", 2')
+    arguments = place.pick("7", '"x", 2') if place.wants(ARGUMENTS) else place.pick('"x"', '"x"', "")
     questions = ["{}.args", "len({}.args)", "str({})", f"isinstance({{}}, {lineage[1]})"]
     if not place.wants(OWN_CLASS, 0.7):
         made = f"{builtin}({arguments})" if place.dice.chance(0.8) else builtin
@@ -170,7 +171,7 @@ def _with(outer: Place) -> None:
 
 @statement("exceptions.assert")
 def _assert(place: Place) -> None:
-    test = place.expr(place.pick("assert $", "assert $, $str"), place.condition())
+    test = place.expr(place.pick("assert $", "assert $, $word"), place.condition())
     with place.block("try:") as body:
         body.say(test.spelling, *test.operands)
         body.mark()

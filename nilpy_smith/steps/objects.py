@@ -1,9 +1,11 @@
 """Steps that make objects and use them, and the protocols that take more than one method."""
 
+from dataclasses import replace
+
 from nilpy_smith.core.place import Place, scenario
 from nilpy_smith.core.program import Variable
 from nilpy_smith.core.tree import Expr
-from nilpy_smith.core.types import Class, Holder
+from nilpy_smith.core.types import RETURNED, Class, Holder
 from nilpy_smith.grammar.classes import draw_class, new_class
 from nilpy_smith.grammar.dunders import OPERATORS
 from nilpy_smith.grammar.members import method
@@ -144,6 +146,43 @@ def _subclass_test(place: Place) -> None:
     other = place.dice.pick(place.program.classes).name
     place.see(f"[issubclass({first.name}, {other}), issubclass({other}, {first.name})]")
     place.see(f"isinstance($, {other})", place.value(place.dice.pick([first, "any"])))
+
+
+@scenario("classes.held-class")
+def _held_class(place: Place) -> None:
+    """A class in a variable is called, asked for its attributes, and tested against."""
+    owner = _some_class(place)
+    held = place.hold(place.carry(Expr(owner.name)))
+    made = place.let(replace(call(place, Expr(held, kind=owner.constructor)), kind=owner))
+    for name, kind in [*owner.attributes.items()][:1]:
+        place.say(f"{held}.{name} = ${kind}")
+        place.see(f"[{held}.{name}, {made}.{name}]")
+    place.see(f"[isinstance({made}, {held}), isinstance($any, {held})]")
+    show_fields(place, made.expr)
+
+
+@scenario("classes.held-type")
+def _held_type(place: Place) -> None:
+    takes = {"int": "number", "float": "number", "str": "any", "bool": "any", "list": "sequence", "dict": "table", "tuple": "sequence", "set": "ints"}
+    name = place.pick(*takes)
+    held = place.hold(place.carry(Expr(name)))
+    shown = "len({})" if name == "set" else "{}"
+    place.see(shown.format(f"{held}(${takes[name]})"))
+    place.see(place.pick(f"{held}()", f"isinstance($any, {held})", f"type($any) == {held}"))
+
+
+@scenario("classes.by-name")
+def _by_name(place: Place) -> None:
+    """Members that are reached through a name that is only known as the program runs."""
+    made = place.let(place.value(owner := _some_class(place)))
+    members = {**owner.fields, **owner.attributes, **owner.properties}
+    for name in place.dice.shuffled([*members])[:2]:
+        key = place.carry(Expr(f'"{name}"', is_constant=True))
+        if name in owner.fields and place.dice.chance(0.4):
+            place.say("setattr($, $, $)", made, key, place.value(members[name]))
+        found = place.expr("getattr($, $)", place.carry(made), key, kind=members[name], weight=RETURNED)
+        use(place, found)
+    place.see(f"isinstance({made}, {owner.name})")
 
 
 @scenario("classes.builtin-base")

@@ -19,6 +19,7 @@ USES: dict[str, Callable[[Place, Result], None]] = {}
 use = registrar(USES, "use", "int.add")
 
 _NEEDS_STATIC_TYPE = re.compile(r"pop\(.*,|^del .*:")
+"""pxx refuses these on a container whose type it has not inferred."""
 _RETURNING = ("use.return", "use.typed-return")
 _CAUGHT_BY = {
     "ZeroDivisionError": "ArithmeticError",
@@ -89,13 +90,15 @@ def _change(kind: str, name: str, place: Place) -> None:
     rows = {f"{kind}.{row[0]}": row for row in CHANGES[kind]}
     drawn = [each.removeprefix("change.") for each in place.program.drawn("change")]
     others = [each for each in drawn if each in rows]
-    target = place.reach(kind, STORED) if place.dice.chance(0.6) else None
+    names = [name, *(place.dice.pick(others) for _ in range(place.dice.pick((0, 0, 1, 2))))]
+    is_static = any(_NEEDS_STATIC_TYPE.search(rows[each][1]) for each in names)
+    target = place.reach(kind, STORED) if not is_static and place.dice.chance(0.6) else None
     if target is None or target.operands:
         full = f"full_{kind}" if f"full_{kind}" in KINDS and place.dice.chance(0.7) else kind
-        target = place.let(replace(target or place.fresh(full), kind=kind)).expr
-    names = [name, *(place.dice.pick(others) for _ in range(place.dice.pick((0, 0, 1, 2))))]
+        made = target or (place.literal(full) if is_static else place.fresh(full))
+        target = place.let(replace(made, kind=kind)).expr
     for _, spelling, raises in map(rows.__getitem__, names):
-        alias = place.carry(target) if place.dice.chance(0.5) and not _NEEDS_STATIC_TYPE.search(spelling) else target
+        alias = place.carry(target) if not is_static and place.dice.chance(0.5) else target
         # An operator in place assigns to its left side, which must then be a name of its own.
         is_assigned = spelling.startswith("{0} ")
         text = place.hold(alias) if is_assigned or alias.operands or "(" in alias.spelling else alias.spelling

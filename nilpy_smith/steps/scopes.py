@@ -45,6 +45,8 @@ def _function(
     _run(place, steps)
     frame, name = place.frame, place.name("f")
     assert frame
+    if not place.statements and not frame.result:
+        place.but(step=steps[0]).mark()
     parameters, body = (*receiver, *frame.parameters), (*declarations(frame), *place.statements)
     call = Expr(f"{name}({', '.join(SLOT * len(frame.arguments))})", tuple(frame.arguments))
     if not (result := frame.result):

@@ -50,6 +50,22 @@ def _same_inner_name(place: Place) -> None:
         place.see(f"{outer}(${given.kind})")
 
 
+@scenario("scoping.siblings")
+def _siblings(place: Place) -> None:
+    """A nested def calls one that is defined after it, and each captures variables of its own."""
+    outer, first, second = (place.name("f") for _ in range(3))
+    given = Variable(place.name("p"), kind := place.plain_kind())
+    with place.top().define(f"def {outer}({given}):", parameters=[given]) as body:
+        other = body.let(body.value("any"))
+        with body.define(f"def {first}():") as inner:
+            inner.say(f"return [{given}, {second}()]")
+        with body.define(f"def {second}():") as inner:
+            inner.fill(0, 1)
+            inner.say(f"return {other}")
+        body.say(f"return {first}{(called := body.pick('()', ''))}")
+    place.see(f"{outer}(${kind}){'' if called else '()'}")
+
+
 @scenario("scoping.builtin-shadowed")
 def _builtin_shadowed(place: Place) -> None:
     builtin = place.pick("len", "sum", "max", "min", "abs", "list", "type", "range", "sorted")

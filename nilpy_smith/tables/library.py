@@ -4,7 +4,7 @@ import re
 
 from nilpy_smith.tables.operations import Row
 
-_WHOLE = "math re json base64 html io os textwrap copy colorsys codecs configparser"
+_WHOLE = "math re json base64 html io os textwrap copy colorsys codecs configparser sys"
 _MEMBERS = {
     "bisect": "bisect_left bisect_right insort_left insort_right",
     "collections": "Counter",
@@ -12,14 +12,14 @@ _MEMBERS = {
     "itertools": "count chain",
     "pathlib": "Path",
     "string": "capwords ascii_lowercase ascii_uppercase digits hexdigits",
-    "typing": "Any Callable Dict List Optional Set Tuple Union",
+    "typing": "Any Callable Dict List Optional Set Tuple Union cast overload",
     "urllib.parse": "quote unquote urlparse urlsplit urlunparse urlunsplit",
 }
 _MODULE_OF = {name: name for name in _WHOLE.split()} | {
     name: module for module, names in _MEMBERS.items() for name in names.split()
 }
 MODULES = sorted({*_MODULE_OF.values()})
-_LIBRARY_NAME = re.compile(rf"(?<![\w.$])(?:{'|'.join(_MODULE_OF)})\b(?![=:])(?! =)")
+_LIBRARY_NAME = re.compile(rf"(?<![\w.$])(?:{'|'.join(_MODULE_OF)})\b")
 
 
 def module_of(spelling: str) -> str:
@@ -92,7 +92,7 @@ ROWS: list[Row] = [
     ("base64.encode", "base64.b64encode($bytes)", "bytes"),
     ("base64.decode", "base64.b64decode(base64.b64encode($bytes))", "bytes"),
     ("html.escape", "html.escape($sentence + $str)", "str"),
-    ("html.escape-quote", "html.escape($str, quote=$bool)", "str"),
+    ("html.escape-quotes", "html.escape($str, $bool)", "str"),
     ("html.unescape", 'html.unescape("&lt;&#65;&amp;amp;" + $str)', "str"),
     ("io.read", "io.StringIO($str).read($count)", "str"),
     ("io.getvalue", "io.StringIO($str).getvalue()", "str"),
@@ -134,6 +134,8 @@ ROWS: list[Row] = [
     ("string.digits", "[$char in digits, $char in hexdigits]", "mixed"),
     ("codecs.encode", 'codecs.encode($str, "utf-8")', "bytes"),
     ("codecs.decode", 'codecs.decode($bytes, "latin-1")', "str"),
+    ("typing.cast", "cast(int, $int)", "int"),
+    ("sys.platform", "isinstance(sys.platform, str) and $bool", "bool"),
     ("urllib.quote", "quote($sentence)", "str"),
     ("urllib.quote-safe", "quote($path, safe=$char)", "str"),
     ("urllib.unquote", "unquote(quote($str))", "str"),

@@ -12,11 +12,11 @@ from statistics import median
 from nilpy_fuzz.execution.cache import Learnt
 from nilpy_fuzz.ledger.history import Counts
 from nilpy_smith import FEATURES, PROFILES, Recipe, swarm
+from nilpy_smith.core.program import Cell
 from nilpy_smith.core.registry import STEP_GROUPS
 from nilpy_smith.dice import Dice
-from nilpy_smith.tables.rows import OPERATIONS
 from nilpy_smith.grammar.routes import can_carry
-from nilpy_smith.core.program import Cell
+from nilpy_smith.tables.rows import OPERATIONS
 
 Pair = tuple[str, str]
 _STEPS, _SWEEP_STEPS = 4, 7
