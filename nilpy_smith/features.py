@@ -18,7 +18,25 @@ from nilpy_smith.steps import (
 )
 from nilpy_smith.tables.kinds import KINDS
 
-DECLARING = (names, dunders, formatting, members, routes, modules, render, assignments, backend, callables, control, exceptions, library, objects, operations, scopes, scoping)
+DECLARING = (
+    names,
+    dunders,
+    formatting,
+    members,
+    routes,
+    modules,
+    render,
+    assignments,
+    backend,
+    callables,
+    control,
+    exceptions,
+    library,
+    objects,
+    operations,
+    scopes,
+    scoping,
+)
 """Importing a module declares its features."""
 
 _RARE_VALUES = ("value.odd-number", "value.prefix")
@@ -28,4 +46,6 @@ for _kind in ("int", "float", "str"):
         if _name not in DECLARED:
             declare(_name, "value", needs=f"{_kind}.add", rare=_name in _RARE_VALUES)
 
-FEATURES: dict[str, Feature] = dict(sorted(DECLARED.items(), key=lambda each: (each[1].group, each[0])))
+FEATURES: dict[str, Feature] = dict(
+    sorted(DECLARED.items(), key=lambda each: (each[1].group, each[0]))
+)

@@ -77,7 +77,9 @@ class Generated:
             for at, group in enumerate(_with_decorators(self.definitions))
         ]
         dice = Dice(f"modules {self.recipe.seed}")
-        return split(definitions, text(self.statements, ""), self.recipe.modules, dice, self.features)
+        return split(
+            definitions, text(self.statements, ""), self.recipe.modules, dice, self.features
+        )
 
 
 def generate(recipe: Recipe) -> Generated:
@@ -100,4 +102,11 @@ def generate(recipe: Recipe) -> Generated:
     dice = Dice(f"program {recipe.seed}")
     program = Program(dice, profile.dialect, features, has_modules=recipe.modules > 0)
     definitions, statements = build(program, [*islice(cycle(steps), recipe.size)])
-    return Generated(recipe, features, tuple(definitions), tuple(statements), program.cells, frozenset(program.shown))
+    return Generated(
+        recipe,
+        features,
+        tuple(definitions),
+        tuple(statements),
+        program.cells,
+        frozenset(program.shown),
+    )

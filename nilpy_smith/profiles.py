@@ -74,7 +74,8 @@ _MONTY = Profile(
         change.*.delete* change.bag.*-update change.buffer.* buffer.* any.callable
         float.conjugate int.*-bytes ints.special-len table.special-item strs.sorted-lower
         str.translate* str.unbound str.ascii callables.builtin-method-held callables.key-from-dict
-        callables.is-callable class.ordered-dataclass classes.builtin-base annotation.overload
+        callables.is-callable class.ordered-dataclass class.super
+        classes.builtin-base annotation.overload
         exceptions.own-class exceptions.arguments dunder.comparison dunder.format dunder.getattr
         dunders.in-place dunders.mapping dunders.ordering spelling.print-file
     """,

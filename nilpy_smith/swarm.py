@@ -17,7 +17,7 @@ Weight = Callable[[str, Sequence[str]], float]
 _MODULE_LEVEL_SHARE = 0.15
 _BOUNDARY_SHARE = 0.4
 _BACKEND_SHARE = 0.05
-_OPTION_SHARE = 0.25
+_OPTION_SHARE = 0.22
 _OCCASIONAL = {"name": 0.12, "spelling": 0.2}
 
 _THEMES: tuple[tuple[str, ...], ...] = (
@@ -41,6 +41,10 @@ _FAMILIES = {
 }
 
 
+def _kin_of(step: str) -> tuple[str, ...]:
+    return next((each for each in _FAMILIES.values() if step in each), (step,))
+
+
 def _usual_weight(name: str, drawn: Sequence[str]) -> float:
     return 0.01 if FEATURES[name].is_rare else 1
 
@@ -56,7 +60,11 @@ class _Swarm:
         """Returns how many it found."""
         if not count:
             return 0
-        names = [each.name for each in self._profile.groups.get(group, ()) if each.name not in self.drawn and fits(each)]
+        names = [
+            each.name
+            for each in self._profile.groups.get(group, ())
+            if each.name not in self.drawn and fits(each)
+        ]
         found = self._dice.some(names, count, lambda name: self._weight(name, self.drawn))
         self.drawn += found
         return len(found)
@@ -68,20 +76,36 @@ class _Swarm:
 
     def add_steps(self, theme: Sequence[str], size: int) -> None:
         dice, before = self._dice, len(self.drawn)
-        container = dice.pick(("ints", "ints", "table", "table", "bag", "grid", "mixed", "registry", "buffer"))
+        container = dice.pick(
+            ("ints", "ints", "table", "table", "bag", "grid", "mixed", "registry", "buffer")
+        )
         wanted = [theme[at % len(theme)] for at in range(size)]
         for source in dict.fromkeys(wanted):
             if source in _FAMILIES:
                 names = [each for each in _FAMILIES[source] if each in self._profile.names]
-                self.drawn += dice.some([each for each in names if each not in self.drawn], wanted.count(source), lambda name: self._weight(name, self.drawn))
+                self.drawn += dice.some(
+                    [each for each in names if each not in self.drawn],
+                    wanted.count(source),
+                    lambda name: self._weight(name, self.drawn),
+                )
             elif source != "operation":
-                self.add(source, wanted.count(source), lambda each: each.name != "backend" and (each.group != "change" or each.family == container))
+                self.add(
+                    source,
+                    wanted.count(source),
+                    lambda each: (
+                        each.name != "backend"
+                        and (each.group != "change" or each.family == container)
+                    ),
+                )
         self.add("operation", size - (len(self.drawn) - before))
         self.drawn[before:] = dice.shuffled(self.drawn[before:])
 
     def add_what_steps_are_made_of(self) -> None:
+        """Steps beyond the program's size stand only inside others."""
         dice, drawn = self._dice, self.drawn
         has_objects = any(name.startswith("classes.") for name in drawn)
+        self.add("statement", dice.between(0, 2))
+        self.add("expression", dice.between(0, 2))
         self.add("type", dice.pick((0, 1, 2, 3)))
         self.add("callee", dice.pick((1, 2, 2, 3)))
         self.add("binding", dice.pick((0, 1, 2, 3)))
@@ -89,16 +113,28 @@ class _Swarm:
             self.add("part", dice.between(1, 2), lambda each: each.name.startswith("part."))
             self.add("part", dice.between(0, 2), lambda each: each.name.startswith("dunder."))
             self.add_each([each.name for each in self._profile.groups.get("class", ())], 0.3)
-        self.add_each([each.name for each in self._profile.groups.get("option", ())], _OPTION_SHARE)
+        # An option is likelier beside the step that it varies.
+        for each in self._profile.groups.get("option", ()):
+            is_apt = not {*drawn}.isdisjoint(_kin_of(each.needs[0]))
+            self.add_each([each.name], _OPTION_SHARE * (2 if is_apt else 1))
 
 
 def draw(
-    dice: Dice, profile: Profile, size: int, weight: Weight = _usual_weight, *, has_modules: bool = False
+    dice: Dice,
+    profile: Profile,
+    size: int,
+    weight: Weight = _usual_weight,
+    *,
+    has_modules: bool = False,
 ) -> tuple[str, ...]:
     """The first feature is a route, unless the program is for the back end."""
     swarm = _Swarm(dice, profile, weight)
     drawn, add = swarm.drawn, swarm.add
-    if not has_modules and dice.chance(_BACKEND_SHARE) and add("scenario", 1, lambda each: each.name == "backend"):
+    if (
+        not has_modules
+        and dice.chance(_BACKEND_SHARE)
+        and add("scenario", 1, lambda each: each.name == "backend")
+    ):
         return tuple(drawn)
     add("route", dice.pick((1, 1, 1, 2, 3)))
     add("route", dice.chance(0.5), lambda route: route.name == "route.literal")
@@ -115,7 +151,9 @@ def draw(
     if any(FEATURES[name].group in STEP_GROUPS[1:] for name in drawn):
         swarm.add_what_steps_are_made_of()
     kinds = [kind for name in drawn if name in OPERATIONS for kind in OPERATIONS[name].operands]
-    fitting = {name for kind in [*kinds, "int", "str"] if kind in KINDS for name in KINDS[kind].extremes}
+    fitting = {
+        name for kind in [*kinds, "int", "str"] if kind in KINDS for name in KINDS[kind].extremes
+    }
     add("value", dice.chance(_BOUNDARY_SHARE), lambda value: value.name in fitting)
     for group, share in _OCCASIONAL.items():
         add(group, dice.chance(share))

@@ -251,6 +251,10 @@ def reverse_sort_unstable(node, around):
         node.func = ast.Name("_sorted", ast.Load())
 
 
+def assignment(name, value):
+    return ast.Assign([ast.Name(name, ast.Store())], ast.Constant(value))
+
+
 def inner_break_skips_else(node, around):
     """One flag serves all the loops that are nested in each other."""
     if isinstance(node, ast.For | ast.While) and node.orelse:
@@ -258,10 +262,9 @@ def inner_break_skips_else(node, around):
         for inner in [each for statement in node.body for each in walk(statement)]:
             for block in (getattr(inner, field, None) for field in ("body", "orelse")):
                 if isinstance(block, list) and block and isinstance(block[-1], ast.Break):
-                    block[-1:-1] = parse(f"{flag} = True").body
-        guard = parse(f"if not {flag}: pass").body[0]
-        guard.body, node.orelse = node.orelse, [guard]
-        return ast.If(ast.Constant(True), [*parse(f"{flag} = False").body, node], [])
+                    block.insert(-1, assignment(flag, True))
+        node.orelse = [ast.If(ast.Name(flag, ast.Load()), [ast.Pass()], node.orelse)]
+        return ast.If(ast.Constant(True), [assignment(flag, False), node], [])
 
 
 def hang(node, around):

@@ -57,13 +57,15 @@ def lines_executed(source):
     lines = set()
 
     def trace(frame, event, _):
-        if frame.f_code.co_filename == "<string>":
+        if frame.f_code.co_filename == "program":
             lines.add(frame.f_lineno)
             return trace
 
+    with warnings.catch_warnings(action="ignore"):
+        code = compile(source, "program", "exec")
     sys.settrace(trace)
     try:
-        output_of(source)
+        output_of(code)
     finally:
         sys.settrace(None)
     texts = source.split("\n")
@@ -131,7 +133,9 @@ STEPS = [each for each in FEATURES.values() if each.group in STEP_GROUPS]
 def test_every_step_is_executed_and_reaches_the_checksum():
     for feature in STEPS:
         program = generate(probe_recipe(feature, "nilpy"))
-        labels = {label for label, cells in program.cells.items() if cells[0].feature == feature.name}
+        labels = {
+            label for label, cells in program.cells.items() if cells[0].feature == feature.name
+        }
         spoilt = replace(
             program,
             definitions=tuple(spoil(program.definitions, labels)),
@@ -141,9 +145,11 @@ def test_every_step_is_executed_and_reaches_the_checksum():
 
 
 def test_plain_seeds_draw_every_feature_that_is_not_rare():
-    missing = {name for name, each in FEATURES.items() if not each.is_rare and each.group != "library"}
-    for seed in range(10_000):
-        missing -= {*swarm.draw(Dice(str(seed)), PROFILES["nilpy"], 5, has_modules=seed % 20 == 0)}
+    missing = {
+        name for name, each in FEATURES.items() if not each.is_rare and each.group != "library"
+    }
+    for seed in range(2000):
+        missing -= {*swarm.draw(Dice(str(seed)), PROFILES["nilpy"], 40, has_modules=seed % 20 == 0)}
         if not missing:
             break
     assert not missing
@@ -162,7 +168,9 @@ def test_every_setting_changes_what_is_written():
         if feature not in STEPS:
             probe = probe_recipe(feature, "nilpy")
             recipes = (replace(probe, seed=probe.seed + step) for step in range(10))
-            if all(text_of(each) == text_of(replace(each, features=feature.needs)) for each in recipes):
+            if all(
+                text_of(each) == text_of(replace(each, features=feature.needs)) for each in recipes
+            ):
                 idle.add(feature.name)
     assert idle == defaults
 
@@ -173,7 +181,9 @@ def test_every_probe_runs_and_prints(profile):
         if feature.group != "import":
             source = generate(probe_recipe(feature, profile)).source(trace=True)
             assert output_of(source), feature.name
-            assert not feature.module or re.search(f"(from|import) {feature.module}", source), feature.name
+            assert not feature.module or re.search(f"(from|import) {feature.module}", source), (
+                feature.name
+            )
 
 
 def nestings(node, around=()):
@@ -184,13 +194,19 @@ def nestings(node, around=()):
 
 def test_any_block_holds_any_statement_and_any_expression_another():
     met = set()
-    for seed in range(400):
-        met.update(nestings(ast.parse(generate(Recipe(seed)).source(trace=True))))
+    features = (
+        "control.if control.while control.for-range exceptions.try exceptions.with callables.call "
+        "assignment.augmented int.add int.lt ints.item expression.conditional expression.and-or "
+        "expression.comprehension expression.call callee.method callee.lambda"
+    ).split()
+    for seed in range(100):
+        program = generate(Recipe(seed, size=len(features), features=tuple(features)))
+        met.update(nestings(ast.parse(program.source(trace=True))))
     blocks = (ast.If, ast.For, ast.While, ast.Try, ast.ExceptHandler, ast.With, ast.ClassDef)
     statements = (ast.If, ast.For, ast.While, ast.Try, ast.With, ast.Return, ast.AugAssign)
     holders = (ast.IfExp, ast.BoolOp, ast.ListComp, ast.Lambda, ast.Subscript)
     held = (ast.Call, ast.Compare, ast.BinOp, ast.Subscript)
-    assert not {*product(blocks, statements), *product(holders, held)} - met
+    assert str({*product(blocks, statements), *product(holders, held)} - met) == "set()"
 
 
 @pytest.mark.parametrize("count", [500, pytest.param(5000, marks=pytest.mark.soak)])
@@ -205,9 +221,9 @@ def test_ordinary_regressions_show_in_one_plain_seed_of_500(count):
     for seed in range(count):
         source = generate(Recipe(seed)).source(trace=True)
         for fault in (fault for fault, word in faults.items() if word in source):
-            tree = ast.fix_missing_locations(faulty_compiler.transform(ast.parse(source), [], [fault]))
+            tree = faulty_compiler.transform(ast.parse(source), [], [fault])
             with warnings.catch_warnings(action="ignore"):
-                faulty = compile(tree, "program", "exec")
+                faulty = compile(ast.unparse(tree), "program", "exec")
             exposed[fault] += output_of(faulty, **runtime) != output_of(source)
     print({fault.__name__: times for fault, times in exposed.items()})
     assert min(exposed[fault] for fault in faults) >= count / 500
@@ -233,11 +249,25 @@ def test_a_program_behaves_the_same_with_its_definitions_in_modules(tmp_path, co
         program = generate(Recipe(seed, modules=1 + seed % 3))
         one_file = replace(program, recipe=replace(program.recipe, modules=0))
         trace = seed % 2 == 0
-        assert output_in_folder(tmp_path / str(seed), program, trace) == output_of(one_file.source(trace=trace))
+        assert output_in_folder(tmp_path / str(seed), program, trace) == output_of(
+            one_file.source(trace=trace)
+        )
         assert len(program.modules.keys() - {"pkg/__init__.py"}) == program.recipe.modules
         texts += program.source() + "".join(program.modules.values())
-    forms = r"^import part\d$", r"^import part\d as", r"^from part\d import \w+ as", r"^from \.part", r"^import pkg\.", r"^from pkg import", r"\(q?part\d\.\w+\):$"
-    assert [each for each in forms[: None if count > 100 else -1] if not re.search(each, texts, re.MULTILINE)] == []
+    forms = (
+        r"^import part\d$",
+        r"^import part\d as",
+        r"^from part\d import \w+ as",
+        r"^from \.part",
+        r"^import pkg\.",
+        r"^from pkg import",
+        r"\(q?part\d\.\w+\):$",
+    )
+    assert [
+        each
+        for each in forms[: None if count > 100 else -1]
+        if not re.search(each, texts, re.MULTILINE)
+    ] == []
 
 
 def test_modules_are_written_into_a_folder_that_must_be_empty(tmp_path):
@@ -260,14 +290,17 @@ def test_back_end_programs_keep_to_64_bits_and_exact_floats():
             return ast.Call(ast.Name("checked", ast.Load()), [self.generic_visit(node)], [])
 
     for seed in range(20):
-        tree = ast.parse(generate(Recipe(seed, size=1, features=("backend",))).source(trace=True))
+        tree = ast.parse(generate(Recipe(seed, size=2, features=("backend",))).source(trace=True))
         code = compile(ast.fix_missing_locations(Checking().visit(tree)), "program", "exec")
         assert output_of(code, checked=checked).count("\n") == 2
 
 
 def test_the_generator_has_no_import_circle():
     root = Path(nilpy_smith.__file__).parent
-    paths = {".".join(each.relative_to(root.parent).with_suffix("").parts): each for each in root.rglob("*.py")}
+    paths = {
+        ".".join(each.relative_to(root.parent).with_suffix("").parts): each
+        for each in root.rglob("*.py")
+    }
     imported = {
         name: paths.keys()
         & {
@@ -385,7 +418,9 @@ def test_features_are_listed_with_their_profiles():
 def test_v1_passes_its_folds_only_what_fits_a_32_bit_parameter():
     program = generate(Recipe(0, "v1", 1, ("int.add",)))
     values = (Expr(text, kind="int") for text in ("41 * 2147483647", "-2147483649", "-1"))
-    source = replace(program, definitions=(), statements=tuple(Observe("o1", each) for each in values)).source()
+    source = replace(
+        program, definitions=(), statements=tuple(Observe("o1", each) for each in values)
+    ).source()
     spied = source.replace(
         "    return fold(fold(total, 2)", "    print(number)\n    return fold(fold(total, 2)"
     )

@@ -45,8 +45,11 @@ scenario = registrar(STEPS, "scenario")
 ANY_RECEIVER = option("syntax.any-receiver", "str.upper str.add", rare=True)
 DEF_IN_BLOCK = option("syntax.def-in-block", "scope.block callables.call callee.nested", rare=True)
 
-_VARIABLE_SHARE, _COMPOUND_SHARE, _EXTREME_SHARE, _EXIT_SHARE = 0.45, 0.25, 0.25, 0.4
+_VARIABLE_SHARE, _COMPOUND_SHARE, _EXTREME_SHARE, _EXIT_SHARE = 0.45, 0.35, 0.25, 0.4
+_CARRIED_SHARE = 0.25
 _EXPRESSION_DEPTH = 2
+_OVERDRAFT = 6
+"""An expression adds few lines, so it may still grow when no statement may be added."""
 _LONGEST_PATH = 3
 _FEW_RUNS, _MOST_RUNS = 4, 16
 
@@ -148,7 +151,18 @@ class Place:
         """Module level, among the definitions."""
         program = self.program
         observes = not program.has_modules
-        return Place(program, self.scope, self.step, program.definitions, [*program.globals], level=self.level, depth=self.depth, is_early=True, is_repeated=True, observes=observes)
+        return Place(
+            program,
+            self.scope,
+            self.step,
+            program.definitions,
+            [*program.globals],
+            level=self.level,
+            depth=self.depth,
+            is_early=True,
+            is_repeated=True,
+            observes=observes,
+        )
 
     def here_or_top(self) -> Place:
         """Here, if a def can stand here."""
@@ -253,7 +267,8 @@ class Place:
         if self.observes and self.level > 1 and self.runs <= _FEW_RUNS and self.depth > 0:
             steps += self.program.drawn("scenario")
         # The construct that owns this block is likely to nest in itself.
-        steps += [self.step] * (DECLARED[self.step].group == "statement")
+        if DECLARED[self.step].group == "statement":
+            steps += [self.step] * 2
         exit_at = self.dice.between(0, 1) if self.dice.chance(_EXIT_SHARE) else -1
         for at in range(2):
             if at == exit_at:
@@ -285,7 +300,9 @@ class Place:
         is_test = self.program.dialect.is_first or self.dice.chance(0.6)
         return self.value("bool" if is_test else self.plain_kind(), RETURNED)
 
-    def expr(self, spelling: str, *operands: Operand, kind: Type = "", weight: int = STORED) -> Expr:
+    def expr(
+        self, spelling: str, *operands: Operand, kind: Type = "", weight: int = STORED
+    ) -> Expr:
         """Each `$kind` gets a value that is light enough to be stored."""
         given = (each.expr if isinstance(each, Variable) else each for each in operands)
         if spelling == SLOT and not kind:
@@ -313,7 +330,10 @@ class Place:
 
     def fresh(self, kind: str) -> Expr:
         """A value that nothing else refers to."""
-        return self.carry(self.literal(kind))
+        literal = self.literal(kind)
+        # An operation is tried on every route. Elsewhere routes would be most of a program.
+        is_carried = DECLARED[self.step].group == "operation" or self.dice.chance(_CARRIED_SHARE)
+        return self.carry(literal) if is_carried else literal
 
     def carry(self, operand: Operand) -> Expr:
         """The same value, by way of one of the swarm's routes."""
@@ -321,12 +341,14 @@ class Place:
         route = self.choose("route", "route.literal")
         is_stuck = self.is_early or (self.is_inline and not value.is_constant)
         is_stuck |= self.program.dialect.is_first and value.kind not in KINDS
-        # Nested steps carry less, or routes would be most of a program.
-        is_spared = not self.has_room and self.dice.chance(0.7)
-        carried = None if is_stuck or is_spared else ROUTES[route](self, value)
+        room = self.program.room
+        carried = None if is_stuck else ROUTES[route](self, value)
+        self.program.room = room - bool(carried and carried is not value)
         if carried is None:
             carried, route = value, "route.literal"
-        return Expr(carried.spelling, carried.operands, value.kind, value.weight, route, carried.is_constant)
+        return Expr(
+            carried.spelling, carried.operands, value.kind, value.weight, route, carried.is_constant
+        )
 
     def value(self, kind: Type, weight: int = STORED, *, is_receiver: bool = False) -> Expr:
         """Any expression of this type and at most this weight."""
@@ -345,7 +367,7 @@ class Place:
         if kind in UNIONS:
             member = self.value(self.dice.pick(UNIONS[kind]), weight, is_receiver=is_receiver)
             return replace(member, kind=kind, weight=min(member.weight, weight))
-        if self.fuel > 0 and self.has_room and self.dice.chance(_COMPOUND_SHARE):
+        if self.fuel > 0 and self.program.room > -_OVERDRAFT and self.dice.chance(_COMPOUND_SHARE):
             made = inner.compound(kind, weight)
             if made and (not is_receiver or is_bare(made) or self.wants(ANY_RECEIVER)):
                 return made

@@ -27,7 +27,13 @@ DECLARED: dict[str, Feature] = {}
 
 
 def declare(
-    name: str, group: str, *, family: str = "", rare: bool = False, needs: str = "", module: str = ""
+    name: str,
+    group: str,
+    *,
+    family: str = "",
+    rare: bool = False,
+    needs: str = "",
+    module: str = "",
 ) -> str:
     assert name not in DECLARED, name
     family = family or (name.partition(".")[0] if group in STEP_GROUPS else "settings")

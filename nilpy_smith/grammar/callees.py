@@ -16,8 +16,12 @@ CALLEES: dict[str, Callable[[Place, Function], Expr | None]] = {}
 callee = registrar(CALLEES, "callee", "callables.call")
 
 ANY_RECEIVER_NAME = option("name.receiver", "callables.call callee.method")
-CALL_BY_KEYWORD = option("binding.object-by-keyword", "callables.call callee.object binding.keyword-only", rare=True)
-FLOAT_IN_LAMBDA = option("syntax.float-in-lambda", "callables.call callee.lambda float.add", rare=True)
+CALL_BY_KEYWORD = option(
+    "binding.object-by-keyword", "callables.call callee.object binding.keyword-only", rare=True
+)
+ANY_LAMBDA_BODY = option(
+    "syntax.any-lambda-body", "callables.call callee.lambda float.add", rare=True
+)
 FULL_LAMBDA = option("binding.full-lambda", "callables.call callee.lambda binding.star-parameter")
 
 
@@ -61,7 +65,7 @@ def define(
         if first:
             first(body)
         _use_parameters(body, function)
-        body.fill(0, 2 if body.dice.chance(0.5) else 0)
+        body.fill(0, 2 if body.dice.chance(0.7) else 0)
         may_fall_off = function.result in ("none", "any") and body.dice.chance(0.5)
         if function.result == "none" or (may_fall_off and len(body.statements) > 1):
             if not may_fall_off:
@@ -76,7 +80,6 @@ def _named_def(place: Place, function: Function) -> Expr:
     return Expr(name, kind=function, is_constant=place.is_early)
 
 
-@callee("callee.def")
 def top_def(place: Place, function: Function) -> Expr:
     return _named_def(place.top(), function)
 
@@ -90,28 +93,36 @@ def _later(place: Place, function: Function) -> Expr | None:
     return replace(_named_def(late, function), is_constant=False)
 
 
-@callee("callee.nested")
 def nested_def(place: Place, function: Function) -> Expr:
     return _named_def(place.here_or_top(), function)
 
 
-def _has_float(value: Expr) -> bool:
-    return bool(re.search(r"\b\d+[.eE]|\.\d", value.spelling)) or any(map(_has_float, value.operands))
+def _has_float_or_dict(value: Expr) -> bool:
+    """pxx often refuses a lambda with such a literal."""
+    return bool(re.search(r"\b\d+[.eE]|\.\d|\{", value.spelling)) or any(
+        map(_has_float_or_dict, value.operands)
+    )
 
 
-@callee("callee.lambda")
 def new_lambda(place: Place, function: Function, receiver: Variable | None = None) -> Expr | None:
     is_plain = not (function.star or function.double_star) and len(function.parameters) <= 3
     is_plain &= not any(each.is_keyword_only for each in function.parameters)
     if not is_plain and not place.wants(FULL_LAMBDA):
         return None
-    words, defaults = parameter_list(place, function, receiver.name if receiver else "", is_lambda=True)
+    words, defaults = parameter_list(
+        place, function, receiver.name if receiver else "", is_lambda=True
+    )
     outside = place.but(variables=[*place.program.globals]) if place.is_early else place
     body = outside.inline([*filter(None, [receiver]), *variables_of(function)], function.level)
     result = _result(body.but(fuel=max(place.fuel, 1), runs=1), function)
-    if _has_float(result) and not place.wants(FLOAT_IN_LAMBDA):
+    if _has_float_or_dict(result) and not place.wants(ANY_LAMBDA_BODY):
         return None
     return Expr(f"lambda {words}: $" if words else "lambda: $", (*defaults, result), function)
+
+
+callee("callee.def")(top_def)
+callee("callee.nested")(nested_def)
+callee("callee.lambda")(new_lambda)
 
 
 @callee("callee.closure")

@@ -19,7 +19,9 @@ part = registrar(PARTS, "part", "classes.object")
 
 
 def _shape(name: str, needs: str = "", *, rare: bool = False, module: str = "") -> str:
-    return declare(f"class.{name}", "class", needs=f"classes.object {needs}", rare=rare, module=module)
+    return declare(
+        f"class.{name}", "class", needs=f"classes.object {needs}", rare=rare, module=module
+    )
 
 
 SUBCLASS = _shape("subclass")
@@ -31,9 +33,16 @@ DATACLASS = _shape("dataclass", module="dataclasses")
 ORDERED = _shape("ordered-dataclass", DATACLASS, module="dataclasses")
 PLAIN_ATTRIBUTE = _shape("dataclass-attribute", f"{DATACLASS} part.attribute", rare=True)
 COMPUTED_FIELD = _shape("computed-field", rare=True)
-FULL_CONSTRUCTOR = option("binding.full-constructor", "classes.object binding.star-parameter", rare=True)
+FULL_CONSTRUCTOR = option(
+    "binding.full-constructor", "classes.object binding.star-parameter", rare=True
+)
 
-_DATACLASS_DECORATORS = ("@dataclass", "@dataclass", "@dataclass()", "@dataclass(eq=True, repr=True, frozen=False)")
+_DATACLASS_DECORATORS = (
+    "@dataclass",
+    "@dataclass",
+    "@dataclass()",
+    "@dataclass(eq=True, repr=True, frozen=False)",
+)
 _SHARED = "get append index keys upper pop name value size add items".split()
 
 
@@ -43,7 +52,9 @@ def member_name(place: Place, owner: Class, hint: str) -> str:
     if place.wants(SHARED_NAMES, 0.6):
         others = [each for other in place.program.classes for each in sorted(other.taken)]
         outer = [*sorted(place.program.defs), *(each.name for each in place.program.globals)]
-        name = place.dice.pick(place.dice.pick([each for each in (_SHARED, others, others, outer) if each]))
+        name = place.dice.pick(
+            place.dice.pick([each for each in (_SHARED, others, others, outer) if each])
+        )
         # The body of the class would find its own member in place of the outer name.
         name = "" if name in outer and hint != "x" else name
     if not name or name in owner.taken or name.startswith("__"):
@@ -123,7 +134,9 @@ def _dataclass_fields(place: Place, owner: Class, is_ordered: bool) -> None:
     owner.accesses.append(Access('repr($).partition("(")[2]', "str", 0))
     owner.accesses += [Access(f"$ {each} $", "bool", 0, others=(owner,)) for each in ("==", "!=")]
     if is_ordered:
-        owner.accesses += [Access(f"$ {each} $", "bool", 0, others=(owner,)) for each in ("<", ">=")]
+        owner.accesses += [
+            Access(f"$ {each} $", "bool", 0, others=(owner,)) for each in ("<", ">=")
+        ]
     owner.is_final = True
 
 
@@ -175,11 +188,12 @@ def new_class(place: Place, base: Class | None = None) -> Class:
     return owner
 
 
-@rich_type("type.object")
 def draw_class(place: Place) -> Class:
     """A new class, perhaps with a chain or a fork of subclasses."""
     family = [new_class(place)]
-    while len(family) < 3 and not family[0].is_final and place.wants(SUBCLASS, 0.8 / len(family) ** 2):
+    while (
+        len(family) < 3 and not family[0].is_final and place.wants(SUBCLASS, 0.8 / len(family) ** 2)
+    ):
         place.program.room += 3
         family.append(new_class(place, place.dice.pick(family)))
     return place.dice.pick(family)
@@ -193,4 +207,5 @@ def construct(place: Place, wanted: Class) -> Expr:
     return replace(call(place, place.carry(maker) if place.wants(AS_VALUE) else maker), kind=wanted)
 
 
+rich_type("type.object")(draw_class)
 HOOKS["Class"] = construct

@@ -11,8 +11,18 @@ from nilpy_smith.grammar.members import method
 from nilpy_smith.grammar.signatures import draw_function, draw_result, simple_function
 
 OPERATORS = {
-    **{"add": "+", "sub": "-", "mul": "*", "truediv": "/", "floordiv": "//", "mod": "%"},
-    **{"pow": "**", "and": "&", "or": "|", "xor": "^", "lshift": "<<", "rshift": ">>"},
+    "add": "+",
+    "sub": "-",
+    "mul": "*",
+    "truediv": "/",
+    "floordiv": "//",
+    "mod": "%",
+    "pow": "**",
+    "and": "&",
+    "or": "|",
+    "xor": "^",
+    "lshift": "<<",
+    "rshift": ">>",
     "matmul": "@",
 }
 _ORDER = {"lt": ("<", ">"), "gt": (">", "<"), "le": ("<=", ">="), "ge": (">=", "<=")}
@@ -28,14 +38,37 @@ _WITHOUT_OPERANDS: dict[str, tuple[str, dict[str, str]]] = {
     "round": ("int", {"round($)": "int"}),
     "index": ("small", {"[5, 6, 7, 8][$]": "int", '"abcd"[$]': "str", "list(range($))": "ints"}),
     "len": ("small", {"len($)": "int", "bool($)": "bool", "not $": "bool"}),
-    "bool": ("bool", {"bool($)": "bool", "not $": "bool", "1 if $ else 2": "int", "any([$])": "bool", "bool($ and 3)": "bool"}),
+    "bool": (
+        "bool",
+        {
+            "bool($)": "bool",
+            "not $": "bool",
+            "1 if $ else 2": "int",
+            "any([$])": "bool",
+            "bool($ and 3)": "bool",
+        },
+    ),
     "str": ("str", {"str($)": "str", '"%s" % ($,)': "str", '"{}".format($)': "str"}),
-    "repr": ("str", {"repr($)": "str", "str([$])": "str", '"%r" % ($,)': "str", "str({1: $})": "str", "str(($,))": "str"}),
+    "repr": (
+        "str",
+        {
+            "repr($)": "str",
+            "str([$])": "str",
+            '"%r" % ($,)': "str",
+            "str({1: $})": "str",
+            "str(($,))": "str",
+        },
+    ),
 }
 
 
 def _special(
-    body: Place, owner: Class, name: str, taken: Sequence[Type], result: Type, uses: Sequence[Access]
+    body: Place,
+    owner: Class,
+    name: str,
+    taken: Sequence[Type],
+    result: Type,
+    uses: Sequence[Access],
 ) -> None:
     """All have level 0, as one may stand in for another: `__len__` for `__bool__`, say."""
     if (name := f"__{name}__") not in owner.taken:
@@ -46,7 +79,9 @@ def _special(
 def _without_operands(name: str, body: Place, owner: Class) -> None:
     result, uses = _WITHOUT_OPERANDS[name]
     result = body.plain_kind() if result == "any" else result
-    ways = [Access(spelling, result if kind == "any" else kind, 0) for spelling, kind in uses.items()]
+    ways = [
+        Access(spelling, result if kind == "any" else kind, 0) for spelling, kind in uses.items()
+    ]
     _special(body, owner, name, (), result, ways)
 
 
@@ -68,14 +103,20 @@ def _operator(body: Place, owner: Class) -> None:
 
 @part("dunder.reflected")
 def _reflected(body: Place, owner: Class) -> None:
-    name, other, result = body.pick(*OPERATORS), body.pick("int", "float", "bool"), draw_result(body)
+    name, other, result = (
+        body.pick(*OPERATORS),
+        body.pick("int", "float", "bool"),
+        draw_result(body),
+    )
     use = Access(f"$ {OPERATORS[name]} $", result, 0, others=(other,), subject_at=1)
     _special(body, owner, f"r{name}", [other], result, [use])
 
 
 @part("dunder.divmod")
 def _divmod(body: Place, owner: Class) -> None:
-    _special(body, owner, "divmod", ["int"], "pair", [Access("divmod($, $)", "pair", 0, others=("int",))])
+    _special(
+        body, owner, "divmod", ["int"], "pair", [Access("divmod($, $)", "pair", 0, others=("int",))]
+    )
 
 
 @part("dunder.comparison")
@@ -103,7 +144,9 @@ def _eq(body: Place, owner: Class) -> None:
 @part("dunder.contains")
 def _contains(body: Place, owner: Class) -> None:
     item = body.plain_kind()
-    uses = [Access(each, "bool", 0, others=(item,), subject_at=1) for each in ("$ in $", "$ not in $")]
+    uses = [
+        Access(each, "bool", 0, others=(item,), subject_at=1) for each in ("$ in $", "$ not in $")
+    ]
     _special(body, owner, "contains", [item], body.pick("bool", "bool", "any"), uses)
 
 
@@ -112,7 +155,9 @@ def _item(body: Place, owner: Class) -> None:
     key, kind = body.pick("int", "str", "pair", "float"), body.plain_kind()
     if "__getitem__" not in owner.taken:
         is_writable = body.dice.chance(0.6)
-        _special(body, owner, "getitem", [key], kind, [Access("$[$]", kind, 0, is_writable, (key,))])
+        _special(
+            body, owner, "getitem", [key], kind, [Access("$[$]", kind, 0, is_writable, (key,))]
+        )
         if is_writable:
             _special(body, owner, "setitem", [key, kind], "none", ())
 

@@ -55,13 +55,17 @@ def _conditional(place: Place, kind: str, weight: int) -> Expr:
 @form("expression.and-or")
 def _and_or(place: Place, kind: str, weight: int) -> Expr:
     spelling = place.pick("$ and $", "$ or $", "$ and $ or $", "$ or $ or $", "$ and ($ or $)")
-    return _either(spelling, kind, *(place.value(kind, weight) for _ in range(spelling.count(SLOT))))
+    return _either(
+        spelling, kind, *(place.value(kind, weight) for _ in range(spelling.count(SLOT)))
+    )
 
 
 @form("expression.guarded", "int", "bool")
 def _guarded(place: Place, kind: str, weight: int) -> Expr:
     """The guard is all that keeps the other operand from raising."""
-    subject_kind, risky = place.dice.pick([("int", "7 // {}"), ("ints", "{}[0]"), ("str", "ord({}[0])")])
+    subject_kind, risky = place.dice.pick(
+        [("int", "7 // {}"), ("ints", "{}[0]"), ("str", "ord({}[0])")]
+    )
     given = place.value(subject_kind)
     name = place.name("p") if place.is_inline or place.is_early else place.hold(given)
     risky = risky.format(name)
@@ -121,7 +125,15 @@ def _lambda_call(place: Place, kind: str, weight: int) -> Expr | None:
 @form("expression.postfix")
 def _postfix(place: Place, kind: str, weight: int) -> Expr:
     """Wraps a value in displays, and takes it out again with a chain of subscripts and calls."""
-    wrappers = [("[$]", "[0]"), ("(0, $)", "[-1]"), ('{"k": $}', '["k"]'), ("[$]", "[:].pop()"), ('{"k": $}', '.get("k")'), ("[$, 1]", "[:1][0]"), ("[$]", ".copy()[0]")]
+    wrappers = [
+        ("[$]", "[0]"),
+        ("(0, $)", "[-1]"),
+        ('{"k": $}', '["k"]'),
+        ("[$]", "[:].pop()"),
+        ('{"k": $}', '.get("k")'),
+        ("[$, 1]", "[:1][0]"),
+        ("[$]", ".copy()[0]"),
+    ]
     display, chain = SLOT, ""
     for _ in range(place.dice.between(1, 3)):
         opening, closing = place.dice.pick(wrappers)
@@ -150,7 +162,9 @@ def loop_source(place: Place) -> tuple[str, Expr, list[Variable]]:
         ("{}, ({}, {})", "enumerate([$pair, $pair])", ("int", "int", "str")),
     ]
     target, spelling, kinds = place.dice.pick(sources if place.wants(TARGETS, 0.8) else sources[:1])
-    names = parameter_names(place, len(kinds)) if place.is_inline else [place.name("x") for _ in kinds]
+    names = (
+        parameter_names(place, len(kinds)) if place.is_inline else [place.name("x") for _ in kinds]
+    )
     return target.format(*names), place.expr(spelling), [*map(Variable, names, kinds)]
 
 
@@ -190,6 +204,11 @@ def _generator(place: Place, kind: str, weight: int) -> Expr | None:
     if not place.may_loop:
         return None
     clauses, operands, inner = _clauses(place)
-    consumer = {"int": "sum", "str": '"-".join', "ints": place.pick("list", "sorted"), "row": "tuple"}
+    consumer = {
+        "int": "sum",
+        "str": '"-".join',
+        "ints": place.pick("list", "sorted"),
+        "row": "tuple",
+    }
     item = inner.value("str" if kind == "str" else "int")
     return Expr(f"{consumer[kind]}(${clauses})", (item, *operands), kind, RETURNED)

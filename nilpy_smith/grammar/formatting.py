@@ -24,7 +24,9 @@ def _spec(place: Place, kind: str) -> str:
     radix = _sometimes(place, "#") if letter and letter in "xXob" else ""
     zeros = _sometimes(place, "0") if width and not aligned else ""
     grouping = _sometimes(place, ",", "_") if letter in ("", "d", "f") else ""
-    return aligned + sign + radix + zeros + width + grouping + ("" if is_whole else precision) + letter
+    return (
+        aligned + sign + radix + zeros + width + grouping + ("" if is_whole else precision) + letter
+    )
 
 
 def _text(spelling: str, *operands: Expr) -> Expr:
@@ -35,7 +37,12 @@ def _text(spelling: str, *operands: Expr) -> Expr:
 def _format(place: Place, kind: str, weight: int) -> Expr:
     shown = place.pick(*_TYPES)
     spec = _spec(place, shown)
-    spelling = place.pick(f'format($, "{spec}")', f'"[{{:{spec}}}]".format($)', f'"[{{0:{spec}}}]".format($)', f'"[{{k:{spec}}}]".format(k=$)')
+    spelling = place.pick(
+        f'format($, "{spec}")',
+        f'"[{{:{spec}}}]".format($)',
+        f'"[{{0:{spec}}}]".format($)',
+        f'"[{{k:{spec}}}]".format(k=$)',
+    )
     return _text(spelling, place.value(shown))
 
 

@@ -66,12 +66,18 @@ def _generator_expression(place: Place) -> Expr:
 def generator(place: Place, name: str, given: str, item: Type, *parameters: Variable) -> None:
     """A def that yields anywhere in any body."""
     level = min(place.level, 1)
-    with place.define(f"def {name}({given}):", parameters=parameters, level=level, yields=item) as body:
+    with place.define(
+        f"def {name}({given}):", parameters=parameters, level=level, yields=item
+    ) as body:
         if body.dice.chance(0.5):
             body.say("yield $", body.value(item))
         body.fill(0, 1)
         if body.dice.chance(0.5):
-            with body.block(f"for {(at := body.name('i'))} in range($small):", runs=3, exits=("break", "continue", "return")) as loop:
+            with body.block(
+                f"for {(at := body.name('i'))} in range($small):",
+                runs=3,
+                exits=("break", "continue", "return"),
+            ) as loop:
                 loop.bind(at, "int")
                 loop.fill(0, 1)
                 loop.say("yield $", loop.value(item))

@@ -54,7 +54,6 @@ def simple_function(place: Place, kinds: Sequence[Type], result: Type, level: in
     return Function(tuple(map(Parameter, names, kinds)), result, level)
 
 
-@rich_type("type.function")
 def draw_function(place: Place, result: Type = "") -> Function:
     dice, level = place.dice, draw_level(place)
     count = dice.pick((0, 1, 1, 2, 2, 3))
@@ -136,14 +135,20 @@ def call(place: Place, callee: Expr, *first: Expr) -> Expr:
         each
         for each in dice.shuffled(function.parameters)
         if each not in positional[:count]
-        if not each.has_default or ((each.is_keyword_only or function.takes_keywords) and dice.chance(0.6))
+        if not each.has_default
+        or ((each.is_keyword_only or function.takes_keywords) and dice.chance(0.6))
     ]
     arguments = [(SLOT, place.value(each.kind)) for each in positional[:count]]
     if function.star and count == len(positional):
-        arguments += [(SLOT, place.value("int")) for _ in range(dice.between(0, 3 if function.is_positional else 1))]
+        arguments += [
+            (SLOT, place.value("int"))
+            for _ in range(dice.between(0, 3 if function.is_positional else 1))
+        ]
     keywords = [(each.name, place.value(each.kind)) for each in named]
     if function.double_star:
-        keywords += [(key, place.value("int")) for key in dice.shuffled("abz")[: dice.between(0, 2)]]
+        keywords += [
+            (key, place.value("int")) for key in dice.shuffled("abz")[: dice.between(0, 2)]
+        ]
     may_spread = is_def or place.wants(SPREAD_ANYWHERE)
     if may_spread and arguments and not (keywords and is_def) and place.wants(SPREAD):
         kept = 0 if is_def and not function.star else dice.between(0, len(arguments) - 1)
@@ -162,4 +167,5 @@ def call(place: Place, callee: Expr, *first: Expr) -> Expr:
     return Expr(spelling, (callee, *(value for _, value in arguments)), function.result)
 
 
+rich_type("type.function")(draw_function)
 HOOKS[CALL] = call

@@ -137,10 +137,13 @@ def use(place: Place, operand: Operand) -> None:
     elif isinstance(kind, Holder) and place.may_loop and dice.chance(0.3):
         item = place.name("x")
         items = {"dict": "list($.values())", "list": "$", "tuple": "$"}[kind.form]
-        with place.block(f"for {item} in {items}:", value, runs=place.runs * 2, is_repeated=True) as body:
+        with place.block(
+            f"for {item} in {items}:", value, runs=place.runs * 2, is_repeated=True
+        ) as body:
             use(body, body.bind(item, kind.item))
     elif ways := place.usable(kind):
-        if value.operands and dice.chance(0.3):
+        # pxx refuses most that follows the call of a variable.
+        if value.operands and dice.chance(0.9 if value.spelling.startswith("$(") else 0.3):
             value = place.let(value).expr
         # The later accesses are the class's own, and the rarer.
         way = dice.pick(ways + ways[len(ways) // 2 :])

@@ -24,7 +24,9 @@ _FORMS = {
     "re-export": "import.submodule",
 }
 for _form, _needs in _FORMS.items():
-    declare(f"import.{_form}", "import", needs=f"callables.call {_needs}", rare=_form == "from-package")
+    declare(
+        f"import.{_form}", "import", needs=f"callables.call {_needs}", rare=_form == "from-package"
+    )
 
 _PACKAGE = "pkg"
 
@@ -56,7 +58,9 @@ def _read(text: str) -> _Text:
             case ast.Constant(value=str() | bytes() as value):
                 read.ambiguous.update(re.findall(r"\w+", str(value)))
             case _:
-                read.ambiguous.update(str(getattr(node, each, "")) for each in ("id", "arg", "name"))
+                read.ambiguous.update(
+                    str(getattr(node, each, "")) for each in ("id", "arg", "name")
+                )
     return read
 
 
@@ -70,7 +74,9 @@ def _homes(parts: Sequence[_Text], pinned: Sequence[bool], count: int) -> list[i
             needs[maker[name]].add(at)
 
     def settled(homes: list[int]) -> list[int]:
-        while homes != (new := [max(homes[each] for each in (at, *needed)) for at, needed in enumerate(needs)]):
+        while homes != (
+            new := [max(homes[each] for each in (at, *needed)) for at, needed in enumerate(needs)]
+        ):
             homes = new
         return homes
 
@@ -84,8 +90,12 @@ def _homes(parts: Sequence[_Text], pinned: Sequence[bool], count: int) -> list[i
 class _Linker:
     def __init__(self, dice: Dice, features: Sequence[str], count: int) -> None:
         self._dice = dice
-        self._forms = {each.removeprefix("import.") for each in features if each.startswith("import.")}
-        self.is_inside = [self._wants("submodule", at == 0 or "relative" in self._forms) for at in range(count)]
+        self._forms = {
+            each.removeprefix("import.") for each in features if each.startswith("import.")
+        }
+        self.is_inside = [
+            self._wants("submodule", at == 0 or "relative" in self._forms) for at in range(count)
+        ]
         self.paths = [self._path(at) for at in range(count)]
         self.exports: list[str] = []
 
@@ -95,7 +105,9 @@ class _Linker:
     def _path(self, at: int) -> str:
         if self.is_inside[at]:
             return f"{_PACKAGE}/part{at + 1}.py"
-        return f"part{at + 1}/__init__.py" if self._wants("package", at == 0) else f"part{at + 1}.py"
+        return (
+            f"part{at + 1}/__init__.py" if self._wants("package", at == 0) else f"part{at + 1}.py"
+        )
 
     def imports(self, file: _Text, at: int, source: int, names: list[str]) -> Iterator[str]:
         """Yields the import lines, and respells the names in the file to suit them."""
@@ -106,16 +118,25 @@ class _Linker:
             is_sibling = not is_main and self.is_inside[at]
             # The package's own file may import only what comes before all that imports it.
             is_safe = is_main and all(self.is_inside[: source + 1])
-            forms |= {"from-package", "relative" if is_sibling else "", "re-export" if is_safe else ""}
+            forms |= {
+                "from-package",
+                "relative" if is_sibling else "",
+                "re-export" if is_safe else "",
+            }
         form = self._dice.pick(sorted(forms & self._forms) or ["from"])
-        respelt = [] if form in ("from", "relative", "re-export") else [each for each in names if each not in file.ambiguous]
+        respelt = (
+            []
+            if form in ("from", "relative", "re-export")
+            else [each for each in names if each not in file.ambiguous]
+        )
         prefix = {"module": f"{dotted}.", "module-as": f"q{short}.", "from-package": f"{short}."}
         for name in respelt:
             new = f"{name}_here" if form == "from-as" else prefix[form] + name
             file.text = re.sub(rf"(?<![\w.]){name}\b", new, file.text)
         if respelt:
+            renamed = ", ".join(f"{each} as {each}_here" for each in respelt)
             yield {
-                "from-as": f"from {dotted} import {', '.join(f'{each} as {each}_here' for each in respelt)}",
+                "from-as": f"from {dotted} import {renamed}",
                 "module": f"import {dotted}",
                 "module-as": f"import {dotted} as q{short}",
                 "from-package": f"from {_PACKAGE} import {short}",
@@ -128,7 +149,11 @@ class _Linker:
 
 
 def split(
-    definitions: Sequence[tuple[str, bool]], rest: str, count: int, dice: Dice, features: Sequence[str]
+    definitions: Sequence[tuple[str, bool]],
+    rest: str,
+    count: int,
+    dice: Dice,
+    features: Sequence[str],
 ) -> tuple[str, str, dict[str, str]]:
     """The main file's imports and body, and the modules by path.
 
@@ -139,16 +164,26 @@ def split(
     linker, files = _Linker(dice, features, count), []
     for at in range(count + 1):
         own = [part for part, home in zip(parts, homes, strict=True) if home == at]
-        file = _Text("".join(part.text for part in own), ambiguous={word for part in own for word in part.ambiguous})
+        file = _Text(
+            "".join(part.text for part in own),
+            ambiguous={word for part in own for word in part.ambiguous},
+        )
         used = {name for part in own for name in part.uses}
-        lines = []
+        lines: list[str] = []
         for source in range(at):
-            made = (name for part, home in zip(parts, homes, strict=True) if home == source for name in part.binds)
+            made = (
+                name
+                for part, home in zip(parts, homes, strict=True)
+                if home == source
+                for name in part.binds
+            )
             if names := [name for name in made if name in used]:
                 lines += linker.imports(file, at, source, names)
         files.append(("".join(line + "\n" for line in lines), file.text))
     # pxx refuses an empty module.
-    modules = {path: "".join(file) or "pass\n" for path, file in zip(linker.paths, files, strict=False)}
+    modules = {
+        path: "".join(file) or "pass\n" for path, file in zip(linker.paths, files, strict=False)
+    }
     if any(linker.is_inside):
         modules[f"{_PACKAGE}/__init__.py"] = "".join(linker.exports) or "pass\n"
     return *files[-1], modules

@@ -65,9 +65,10 @@ class Renderer:
         joined: list[Statement] = []
         for statement in statements:
             match joined[-1:], statement:
-                case [Line(first, before, ())], Line(second, after, ()) if (
-                    "@" not in (first[0], second[0]) and self._respells("spelling.semicolons")
-                ):
+                case [Line(first, before, ())], Line(second, after, ()) if "@" not in (
+                    first[0],
+                    second[0],
+                ) and self._respells("spelling.semicolons"):
                     joined[-1] = Line(f"{first}; {second}", before + after)
                 case _:
                     joined.append(statement)

@@ -11,10 +11,22 @@ from nilpy_smith.grammar.types import annotation, draw_type, show_fields, use
 from nilpy_smith.tables.kinds import UNIONS
 
 STORE_IN_CALL = option("assignment.store-in-call", "assignment.order", rare=True)
-ANY_TARGETS = option("assignment.any-targets", "assignment.chained type.list assignment.new", rare=True)
+ANY_TARGETS = option(
+    "assignment.any-targets", "assignment.chained type.list assignment.new", rare=True
+)
 
 _AUGMENTED: dict[Type, tuple[str, ...]] = {
-    "int": ("+= $tame", "-= $tame", "+= $int % 7", "//= $divisor", "%= $divisor", "&= $int", "|= $positive", "^= $positive", ">>= $small"),
+    "int": (
+        "+= $tame",
+        "-= $tame",
+        "+= $int % 7",
+        "//= $divisor",
+        "%= $divisor",
+        "&= $int",
+        "|= $positive",
+        "^= $positive",
+        ">>= $small",
+    ),
     "float": ("+= $exact", "-= $tame", "%= $fdivisor", "/= 2", "*= 0.5"),
     "number": ("+= $tame", "-= $exact", "//= $divisor", "/= 2", "%= $fdivisor", "+= $bool"),
     "bool": ("&= $bool", "|= $bool", "^= $bool"),
@@ -32,15 +44,25 @@ def _owner(place: Place) -> Expr | None:
     if not holders:
         return None
     owner = place.dice.pick(holders).expr
-    inner = [each for each in place.usable(owner.kind) if each.level < 0 and each.spelling[0] == SLOT and isinstance(each.kind, Class)]
-    return place.follow(owner, place.dice.pick(inner)) if inner and place.dice.chance(0.5) else owner
+    inner = [
+        each
+        for each in place.usable(owner.kind)
+        if each.level < 0 and each.spelling[0] == SLOT and isinstance(each.kind, Class)
+    ]
+    return (
+        place.follow(owner, place.dice.pick(inner)) if inner and place.dice.chance(0.5) else owner
+    )
 
 
 def target(place: Place, *kinds: Type, is_name: bool = False) -> tuple[Expr, Expr]:
     """Something to assign to, of one of these types, and what to observe afterwards."""
     owner = None if is_name or place.dice.chance(0.3) else _owner(place)
     if owner:
-        ways = [each for each in place.usable(owner.kind) if each.is_writable and (not kinds or each.kind in kinds)]
+        ways = [
+            each
+            for each in place.usable(owner.kind)
+            if each.is_writable and (not kinds or each.kind in kinds)
+        ]
         if ways:
             part = place.follow(owner, place.dice.pick(ways))
             return part, owner if isinstance(owner.kind, Class) and place.dice.chance(0.5) else part
@@ -145,8 +167,17 @@ _unpacking(
     ("{}, {}", "divmod($tame, $divisor)", "int int"),
     ("{}, {}, {}", "$word.partition($char)", "str str str"),
 )
-_unpacking("unpack-nested", ("{}, ({}, {})", "$any, $pair", "any int str"), ("{}, ({}, {})", "($int, [$str, $float])", "int str float"))
-_unpacking("unpack-bracketed", ("({}, {})", "$pair", "int str"), ("[{}, {}]", "$pair", "int str"), rare=True)
+_unpacking(
+    "unpack-nested",
+    ("{}, ({}, {})", "$any, $pair", "any int str"),
+    ("{}, ({}, {})", "($int, [$str, $float])", "int str float"),
+)
+_unpacking(
+    "unpack-bracketed",
+    ("({}, {})", "$pair", "int str"),
+    ("[{}, {}]", "$pair", "int str"),
+    rare=True,
+)
 _unpacking(
     "unpack-any-iterable",
     ("{}, {}", '"xy"', "str str"),
@@ -179,7 +210,12 @@ def _retyped(place: Place) -> None:
     """One name has a type after another, in a straight line, a branch or a loop."""
     kind = place.pick(*UNIONS["any"])
     name = place.hold(f"${kind}")
-    changes = [f"${place.pick(*UNIONS['any'])}", f"str({name})[:9]", f"{name} == {name}", f"len(str({name}))"]
+    changes = [
+        f"${place.pick(*UNIONS['any'])}",
+        f"str({name})[:9]",
+        f"{name} == {name}",
+        f"len(str({name}))",
+    ]
     if kind in UNIONS["number"]:
         changes += [f"{name} + $exact", f"{name} / 2", f"{name} + $tame"]
     header = place.pick("", "if $bool:", f"for {place.name('i')} in range($small):")

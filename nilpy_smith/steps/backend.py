@@ -10,7 +10,23 @@ from dataclasses import dataclass, field
 
 from nilpy_smith.core.place import Place, scenario
 
-_CONSTANTS = ("1", "2", "3", "4", "7", "8", "10", "16", "31", "255", "256", "1000", "65535", "-1", "-5")
+_CONSTANTS = (
+    "1",
+    "2",
+    "3",
+    "4",
+    "7",
+    "8",
+    "10",
+    "16",
+    "31",
+    "255",
+    "256",
+    "1000",
+    "65535",
+    "-1",
+    "-5",
+)
 _DIVISORS = ("2", "3", "4", "7", "8", "10", "64", "-2", "-3")
 _REDUCTIONS = ("{} % 65521", "{} & 1048575", "{} % 1009 - 500", "{} % 256", "({} & 65535) - 32768")
 _ITEMS = 8
@@ -32,7 +48,8 @@ class _Kernel:
         roll = place.dice.between(0, 11)
         if roll == 0 and self.callees:
             callee, count = place.dice.pick(self.callees)
-            return f"{callee}({', '.join(self.term() if at == 0 else place.pick(*self.readable) for at in range(count))})"
+            given = [self.term(), *(place.pick(*self.readable) for _ in range(count - 1))]
+            return f"{callee}({', '.join(given)})"
         if roll == 1 and self.arrays:
             return f"{place.pick(*self.arrays)}[{name} % {_ITEMS}]"
         if roll == 2 and self.floats:
@@ -45,12 +62,13 @@ class _Kernel:
         if depth == 0:
             return self.term()
         left, right = self.number(depth - 1), self.number(place.dice.between(0, depth - 1))
+        shift = place.pick("1", "3", f"({self.term()} & 7)")
         return place.pick(
             f"({left} {place.pick('+', '-', '+', '^', '&', '|')} {right})",
             f"({left} {place.pick('+', '-')} {right})",
             f"({self.term()} * {self.term()})",
             f"({left} {place.pick('//', '%')} {place.pick(*_DIVISORS, f'({self.term()} | 1)')})",
-            f"({self.term()} {place.pick('<<', '>>')} {place.pick('1', '3', f'({self.term()} & 7)')})",
+            f"({self.term()} {place.pick('<<', '>>')} {shift})",
             f"({left} if {self.test()} else {right})",
             f"(({place.pick('-', '~')}{self.term()}) + {right})",
         )
@@ -80,7 +98,8 @@ class _Kernel:
                 place.say(f"{place.pick(*self.arrays)}[{name} % {_ITEMS}] = {self.reduced()}")
             elif roll in (5, 6) and self.floats:
                 first, second, third = (place.pick(*self.floats) for _ in range(3))
-                place.say(f"{first} = ({second} * {place.pick('2.0', '-3.0', third + ' * 4.0')} {place.pick('+', '-')} {name} * 0.25) % 512.0")
+                factor, sign = place.pick("2.0", "-3.0", f"{third} * 4.0"), place.pick("+", "-")
+                place.say(f"{first} = ({second} * {factor} {sign} {name} * 0.25) % 512.0")
             elif roll == 7:
                 first, second, third = place.dice.shuffled(self.ints)[:3]
                 place.say(f"{first}, {second}, {third} = {second}, {third}, {first}")

@@ -6,7 +6,7 @@ from nilpy_smith.core.place import Place, scenario, statement
 from nilpy_smith.core.program import Variable
 from nilpy_smith.core.registry import option
 from nilpy_smith.core.tree import Expr
-from nilpy_smith.core.types import CALL, Access, Function, Holder
+from nilpy_smith.core.types import CALL, Access, Function, Holder, Type
 from nilpy_smith.grammar.callees import builtin_callee, nested_def, new_callee, new_lambda
 from nilpy_smith.grammar.routes import traced
 from nilpy_smith.grammar.signatures import draw_function, draw_level, simple_function
@@ -48,7 +48,7 @@ def _higher_order(place: Place) -> None:
     """A function that takes a callable, or returns one."""
     inner = replace(draw_function(place), level=0)
     takes = place.dice.chance(0.5)
-    kinds = [inner, place.plain_kind()] if takes else [place.plain_kind()]
+    kinds: list[Type] = [inner, place.plain_kind()] if takes else [place.plain_kind()]
     outer = simple_function(place, kinds, inner.result if takes else inner, int(takes))
     callee = _named(place, new_callee(place, outer)).expr
     for _ in range(2):
@@ -94,7 +94,9 @@ def _made_in_loop(place: Place) -> None:
         body.bind(at, "int")
         default = body.name("p")
         own = new_lambda(body, Function((), "int")) or nested_def(body, Function((), "int"))
-        closure = body.dice.pick([own, Expr(f"lambda: {at}"), Expr(f"lambda {default}={at}: {default}")])
+        closure = body.dice.pick(
+            [own, Expr(f"lambda: {at}"), Expr(f"lambda {default}={at}: {default}")]
+        )
         body.say(f"{made}.append($)", closure)
     place.see(f"[{each}() for {each} in {made}]")
 
@@ -125,7 +127,9 @@ def _by_key(place: Place) -> None:
     if not place.may_call(0):
         return place.mark()
     item = place.pick("int", "int", "str", "str", "pair")
-    items = place.expr({"int": "$full_ints", "str": "$full_strs", "pair": "[$pair, $pair, $pair]"}[item])
+    items = place.expr(
+        {"int": "$full_ints", "str": "$full_strs", "pair": "[$pair, $pair, $pair]"}[item]
+    )
     key = _key(place, item)
     key = place.carry(key) if place.dice.chance(0.4) else key
     reverse = place.pick("", ", reverse=True", ", reverse=True", ", reverse=$bool")
@@ -192,10 +196,16 @@ def _argument_order(place: Place) -> None:
 def _kept_default(place: Place) -> None:
     """A default is made once, and a changed argument is the caller's own object."""
     name, item, items = place.name("f"), place.name("p"), place.name("p")
-    with place.here_or_top().define(f"def {name}({item}, {items}={place.pick('[]', '[1]', 'None')}):") as body:
+    with place.here_or_top().define(
+        f"def {name}({item}, {items}={place.pick('[]', '[1]', 'None')}):"
+    ) as body:
         with body.block(f"if {items} is None:") as branch:
             branch.say(f"{items} = []")
-        body.say(body.pick(f"{items}.append({item})", f"{items} += [{item}]", f"{items} = {items} + [{item}]"))
+        body.say(
+            body.pick(
+                f"{items}.append({item})", f"{items} += [{item}]", f"{items} = {items} + [{item}]"
+            )
+        )
         body.say(f"return len({items})")
     own = place.hold("$", place.fresh("ints"))
     place.see(f"[{name}($scalar), {name}($scalar), {name}($int, {own}), {name}($scalar), {own}]")
@@ -211,7 +221,7 @@ def _forwarded(place: Place) -> None:
         body.say(f"return [{first}, {second}]" if "," in taken else f"return {first}")
     with top.define(f"def {outer}({stars}{rest}):") as body:
         body.say(f"return {inner}({stars}{rest})")
-    given = f'{first}=$any' if stars == "**" else place.pick("$any", "$any, $any")
+    given = f"{first}=$any" if stars == "**" else place.pick("$any", "$any, $any")
     place.see(f"$({given})", place.carry(Expr(outer, is_constant=True)))
 
 
@@ -231,7 +241,9 @@ def _overload(place: Place) -> None:
 def _many_types(place: Place) -> None:
     """One unannotated body, called with one type after another."""
     name, given, local = place.name("f"), place.name("p"), place.name("v")
-    result = place.pick("{0} + {0}", "{} * 2", "[{}]", "{0} == {0}", "{} or 0", "max([{0}, {0}])", "{}")
+    result = place.pick(
+        "{0} + {0}", "{} * 2", "[{}]", "{0} == {0}", "{} or 0", "max([{0}, {0}])", "{}"
+    )
     with place.here_or_top().define(f"def {name}({given}):") as body:
         if body.dice.chance(0.5):
             body.say(f"{local} = {result.format(given)}")

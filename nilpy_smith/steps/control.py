@@ -49,7 +49,7 @@ def loop(
     place: Place, header: str, *operands: Expr, bound: Sequence[Variable], first: str = ""
 ) -> None:
     outer_exits = tuple(each for each in place.exits if each not in _JUMPS)
-    has_else = place.wants(ELSE, 0.6)
+    has_else = place.wants(ELSE, 0.7)
     may_jump = place.wants(BREAK, 0.9) or has_else
     exits = (*outer_exits, "break", *_JUMPS) if may_jump else outer_exits
     with place.block(header, *operands, runs=place.runs * 3, is_repeated=True, exits=exits) as body:
@@ -60,7 +60,7 @@ def loop(
             body.leave()
         if variables:
             use(body, body.dice.pick(variables))
-        body.fill(0, 2)
+        body.fill(1, 2)
     if has_else:
         with place.block("else:") as otherwise:
             _body(otherwise)
@@ -109,7 +109,9 @@ def _while_container(place: Place) -> None:
         return place.mark()
     items, item = place.hold("$", place.fresh("ints")), Variable(place.name("x"), "int")
     test = place.pick(items, f"len({items}) > 0", f"{items} != []")
-    return loop(place, f"while {test}:", bound=[item], first=f"{item} = {items}.pop({place.pick('', '0')})")
+    return loop(
+        place, f"while {test}:", bound=[item], first=f"{item} = {items}.pop({place.pick('', '0')})"
+    )
 
 
 @statement("loops.while-true")
@@ -176,7 +178,15 @@ def _pipeline(place: Place, depth: int) -> Expr:
     if place.dice.chance(0.4):
         parts = [_pipeline(place, 0) for _ in range(place.dice.between(2, 5))]
         return place.expr(f"zip({', '.join('$' * len(parts))})", *parts)
-    adapters = ("enumerate($)", "enumerate($, 1)", "map(str, $)", "filter(None, $)", "iter($)", "map(lambda n: [n], $)", "filter(lambda n: n != 1, $)")
+    adapters = (
+        "enumerate($)",
+        "enumerate($, 1)",
+        "map(str, $)",
+        "filter(None, $)",
+        "iter($)",
+        "map(lambda n: [n], $)",
+        "filter(lambda n: n != 1, $)",
+    )
     return place.expr(place.pick(*adapters), _pipeline(place, depth - 1))
 
 
@@ -202,7 +212,11 @@ def _changed_while_running(place: Place) -> None:
     with place.block(f"for {item} in $:", place.carry(Expr(source))) as body:
         body.see(item)
         with body.block(f"if {body.pick('1 <', '2 <')} len({items}) < 6:") as branch:
-            branch.say(branch.pick(f"{items}.append(1)", f"{items}.pop()", f"{items} = [0]", f"del {items}[0]"))
+            branch.say(
+                branch.pick(
+                    f"{items}.append(1)", f"{items}.pop()", f"{items} = [0]", f"del {items}[0]"
+                )
+            )
     place.see(items)
 
 
@@ -214,7 +228,10 @@ def _recursion(place: Place) -> None:
     names = [place.name("f") for _ in range(1 if is_first else place.dice.between(1, 2))]
     home = place.here_or_top() if not names[1:] and place.dice.chance(0.3) else place.top()
     for name, callee in zip(names, reversed(names), strict=True):
-        left, given = Variable(place.name("n"), "int", is_fixed=True), Variable(place.name("p"), kind)
+        left, given = (
+            Variable(place.name("n"), "int", is_fixed=True),
+            Variable(place.name("p"), kind),
+        )
         is_typed = is_first or (kind in ("int", "float", "str") and place.dice.chance(0.5))
         words = f"{left}: int, {given}: {kind}) -> {kind}" if is_typed else f"{left}, {given})"
         with home.define(f"def {name}({words}:", parameters=[left, given], runs=3) as body:

@@ -27,7 +27,9 @@ def _draw_error(place: Place) -> tuple[list[str], str, list[str]]:
     """The classes that catch it, how it is made, and what a handler can ask of `{}`."""
     builtin = place.pick(*_BASES)
     lineage = [builtin, _BASES[builtin], "Exception"]
-    arguments = place.pick("7", '"x", 2') if place.wants(ARGUMENTS) else place.pick('"x"', '"x"', "")
+    arguments = (
+        place.pick("7", '"x", 2') if place.wants(ARGUMENTS) else place.pick('"x"', '"x"', "")
+    )
     questions = ["{}.args", "len({}.args)", "str({})", f"isinstance({{}}, {lineage[1]})"]
     if not place.wants(OWN_CLASS, 0.7):
         made = f"{builtin}({arguments})" if place.dice.chance(0.8) else builtin
@@ -54,7 +56,9 @@ def _draw_error(place: Place) -> tuple[list[str], str, list[str]]:
 def _raise_from_afar(body: Place, error: str) -> None:
     """Raises in another frame, perhaps with a builtin or an unfinished expression between."""
     name, given = body.name("f"), Variable(body.name("p"), "int")
-    with body.top().define(f"def {name}({given}):", parameters=[given], exits=(f"raise {error}",)) as inner:
+    with body.top().define(
+        f"def {name}({given}):", parameters=[given], exits=(f"raise {error}",)
+    ) as inner:
         inner.fill(0, 1)
         with inner.block(f"if {given} {inner.pick('>', '!=', '<')} 1:") as branch:
             branch.say(f"raise {error}")
@@ -99,7 +103,9 @@ def _try(outer: Place) -> None:
     if has_handler:
         _handlers(place, lineage, questions)
     if has_finally:
-        with place.block("finally:", exits=(), result=place.result if dice.chance(0.2) else "") as last:
+        with place.block(
+            "finally:", exits=(), result=place.result if dice.chance(0.2) else ""
+        ) as last:
             if not last.wants(EMPTY_FINALLY):
                 last.fill(0, 1)
                 last.see(last.hold("$tame") if not last.observes else "0")
@@ -114,7 +120,9 @@ def _handlers(place: Place, lineage: list[str], questions: list[str]) -> None:
     is_sure = caught == lineage[0] and not any(each.startswith("raise") for each in place.exits)
     name = place.name("e") if dice.chance(0.5) else ""
     named = place.pick(caught, caught, caught, f"(OSError, {caught})")
-    header = f"except {named} as {name}:" if name else place.pick(*[f"except {named}:"] * 5, "except:")
+    header = (
+        f"except {named} as {name}:" if name else place.pick(*[f"except {named}:"] * 5, "except:")
+    )
     with place.block(header) as handler:
         if name:
             handler.see(handler.pick(*questions if is_sure else questions[:2]).format(name))
@@ -136,7 +144,15 @@ def _re_raise(place: Place) -> None:
             inner.say(f"raise {error}")
         with outer.block(f"except {outer.pick(*lineage)} as {first}:") as handler:
             handler.fill(0, 1)
-            handler.say(handler.pick("raise", "raise", f"raise {first}", 'raise KeyError("k")', f'raise KeyError("k") from {first}'))
+            handler.say(
+                handler.pick(
+                    "raise",
+                    "raise",
+                    f"raise {first}",
+                    'raise KeyError("k")',
+                    f'raise KeyError("k") from {first}',
+                )
+            )
         if outer.wants(FINALLY):
             with outer.block("finally:") as last:
                 last.mark()
@@ -155,7 +171,9 @@ def _with(outer: Place) -> None:
         names = [body.name("p") for _ in range(3)]
         with body.define(f"def __exit__(self, {', '.join(names)}):", level=0) as method:
             method.see(f"{method.pick(*names[:2])} is None")
-            method.say("return True" if swallows else method.pick("return False", "return None", "pass"))
+            method.say(
+                "return True" if swallows else method.pick("return False", "return None", "pass")
+            )
     bound = [place.name("v") for _ in range(place.dice.pick((1, 1, 2)))]
     managers = [place.carry(Expr(f"{owner}()")) for _ in bound]
     is_named = place.dice.chance(0.7)

@@ -53,6 +53,10 @@ _stateful(
     "configparser.settings",
     "configparser",
     "configparser.ConfigParser()",
-    ['{0}.add_section("s")', '{0}.set("s", $key, $word)', r'{0}.read_string("[t]\nA = 1\nb: x y\n")'],
+    [
+        '{0}.add_section("s")',
+        '{0}.set("s", $key, $word)',
+        r'{0}.read_string("[t]\nA = 1\nb: x y\n")',
+    ],
     ["{0}.sections()", '{0}.has_option("s", $key)', '{0}.options("s")', '{0}.items("s")'],
 )

@@ -75,7 +75,9 @@ def _duck_typing(place: Place) -> None:
                     constructor.say(f"self.{each} = $", body.literal("scalar"))
             method(body, owner, name, function)
     item = place.name("x")
-    with place.block(f"for {item} in [{owners[0].name}(), {owners[1].name}()]:", is_repeated=True) as loop:
+    with place.block(
+        f"for {item} in [{owners[0].name}(), {owners[1].name}()]:", is_repeated=True
+    ) as loop:
         loop.see(f"{item}.{member}")
         use(loop, call(loop, Expr(f"{item}.{name}", kind=function)))
 
@@ -108,7 +110,9 @@ def _simple_class(place: Place, *methods: tuple[str, ...]) -> tuple[str, str]:
 def _late_field(place: Place) -> None:
     """A field that the constructor does not make, or that changes its type."""
     name, late, given = place.name("m"), place.name("x"), place.name("p")
-    owner, member = _simple_class(place, (f"{name}(self, {given})", f"self.{late} = {given}", "self.{0} = $any"))
+    owner, member = _simple_class(
+        place, (f"{name}(self, {given})", f"self.{late} = {given}", "self.{0} = $any")
+    )
     made = place.hold(f"{owner}($any)")
     ways = [f"{made}.{name}($any)", f"{made}.{late} = $any", f'setattr({made}, "{late}", $any)']
     for _ in range(2):
@@ -132,7 +136,9 @@ def _counter(place: Place) -> None:
 @scenario("classes.linked")
 def _linked(place: Place) -> None:
     name, link, given = place.name("m"), place.name("x"), place.name("p")
-    owner, member = _simple_class(place, (f"{name}(self, {given}=None)", f"self.{link} = {given}", "return self"))
+    owner, member = _simple_class(
+        place, (f"{name}(self, {given}=None)", f"self.{link} = {given}", "return self")
+    )
     node = place.hold(f"{owner}($any).{name}({owner}($any).{name}({owner}($any).{name}()))")
     place.see(f"{node}.{link}.{link}.{member}")
     with place.block(f"while {node}{place.pick('', ' is not None')}:") as body:
@@ -145,7 +151,7 @@ def _subclass_test(place: Place) -> None:
     first = _some_class(place)
     other = place.dice.pick(place.program.classes).name
     place.see(f"[issubclass({first.name}, {other}), issubclass({other}, {first.name})]")
-    place.see(f"isinstance($, {other})", place.value(place.dice.pick([first, "any"])))
+    place.see(f"isinstance($, {other})", place.value(first if place.dice.chance(0.6) else "any"))
 
 
 @scenario("classes.held-class")
@@ -163,7 +169,16 @@ def _held_class(place: Place) -> None:
 
 @scenario("classes.held-type")
 def _held_type(place: Place) -> None:
-    takes = {"int": "number", "float": "number", "str": "any", "bool": "any", "list": "sequence", "dict": "table", "tuple": "sequence", "set": "ints"}
+    takes = {
+        "int": "number",
+        "float": "number",
+        "str": "any",
+        "bool": "any",
+        "list": "sequence",
+        "dict": "table",
+        "tuple": "sequence",
+        "set": "ints",
+    }
     name = place.pick(*takes)
     held = place.hold(place.carry(Expr(name)))
     shown = "len({})" if name == "set" else "{}"
@@ -180,7 +195,9 @@ def _by_name(place: Place) -> None:
         key = place.carry(Expr(f'"{name}"', is_constant=True))
         if name in owner.fields and place.dice.chance(0.4):
             place.say("setattr($, $, $)", made, key, place.value(members[name]))
-        found = place.expr("getattr($, $)", place.carry(made), key, kind=members[name], weight=RETURNED)
+        found = place.expr(
+            "getattr($, $)", place.carry(made), key, kind=members[name], weight=RETURNED
+        )
         use(place, found)
     place.see(f"isinstance({made}, {owner.name})")
 
@@ -194,7 +211,10 @@ def _builtin_base(place: Place) -> None:
         ]
     )
     owner, name = place.name("C"), place.name("m")
-    with place.top().block(f"class {owner}({base}):") as body, body.define(f"def {name}(self):") as inner:
+    with (
+        place.top().block(f"class {owner}({base}):") as body,
+        body.define(f"def {name}(self):") as inner,
+    ):
         inner.say(f"return [len(self), {inner.pick(*reads).format('self')}]")
     place.say((made := place.hold(f"{owner}()")) + change)
     place.see(f"$.{name}()", place.carry(Expr(made)))
@@ -204,9 +224,18 @@ def _builtin_base(place: Place) -> None:
 @scenario("dunders.ordering")
 def _ordering(place: Place) -> None:
     other, kind = place.name("p"), place.pick("small", "int", "str", "float")
-    owner, member = _simple_class(place, (f"__lt__(self, {other})", f"return self.{{0}} < {other}.{{0}}"))
+    owner, member = _simple_class(
+        place, (f"__lt__(self, {other})", f"return self.{{0}} < {other}.{{0}}")
+    )
     items = place.hold(f"[{owner}(${kind}), {owner}(${kind}), {owner}(${kind})]")
-    uses = ["{0}.index(min({0}))", "{0}.index(max({0}))", "[{0}.index(n) for n in sorted({0})]", "{0}[0] > {0}[1]", "max({0}[0], {0}[1]).{1}", "[n.{1} for n in sorted({0}, reverse=True)]"]
+    uses = [
+        "{0}.index(min({0}))",
+        "{0}.index(max({0}))",
+        "[{0}.index(n) for n in sorted({0})]",
+        "{0}[0] > {0}[1]",
+        "max({0}[0], {0}[1]).{1}",
+        "[n.{1} for n in sorted({0}, reverse=True)]",
+    ]
     for each in place.dice.shuffled(uses)[:2]:
         place.see(each.format(items, member))
 
@@ -216,12 +245,25 @@ def _hashing(place: Place) -> None:
     other = place.name("p")
     owner, _ = _simple_class(
         place,
-        (f"__eq__(self, {other})", f"return isinstance({other}, {{1}}) and self.{{0}} == {other}.{{0}}"),
+        (
+            f"__eq__(self, {other})",
+            f"return isinstance({other}, {{1}}) and self.{{0}} == {other}.{{0}}",
+        ),
         ("__hash__(self)", "return self.{0} % 2"),
     )
     one, some = f"{owner}(1)", f"{owner}($small)"
     table = place.hold(f'{{{one}: "a", {some}: "b"}}')
-    uses = [f"{some} in {table}", f"{table}.get({some})", f"{table}[{one}]", f"len({{{one}, {some}}})", f"[{one}] == [{some}]", f"[{some}, {one}].index({one})", f"[{some}, 1].count({one})", f"{one} != {some}", f"$any == {one}"]
+    uses = [
+        f"{some} in {table}",
+        f"{table}.get({some})",
+        f"{table}[{one}]",
+        f"len({{{one}, {some}}})",
+        f"[{one}] == [{some}]",
+        f"[{some}, {one}].index({one})",
+        f"[{some}, 1].count({one})",
+        f"{one} != {some}",
+        f"$any == {one}",
+    ]
     place.see(f"len({table})")
     for each in place.dice.shuffled(uses)[:3]:
         place.see(each)
@@ -233,7 +275,8 @@ def _in_place(place: Place) -> None:
     name, other = place.pick(*OPERATORS), place.name("p")
     in_place = f"__i{name}__(self, {other})", f"self.{{0}} += {other}", "return self"
     plain = f"__{name}__(self, {other})", f"return {{1}}(self.{{0}} - {other})"
-    owner, member = _simple_class(place, *place.dice.pick([[in_place], [plain], [plain, in_place]]))
+    methods = [in_place, plain][place.dice.between(0, 1) :][: place.dice.between(1, 2)]
+    owner, member = _simple_class(place, *methods)
     made = place.hold(f"{owner}($tame)")
     alias = place.hold("$", place.carry(Expr(made)))
     place.say(f"{alias} {OPERATORS[name]}= $tame")
@@ -259,7 +302,9 @@ def _mapping(place: Place) -> None:
 @scenario("dunders.sum")
 def _sum(place: Place) -> None:
     other, kind = place.name("p"), place.pick("int", "str", "ints")
-    owner, member = _simple_class(place, (f"__add__(self, {other})", f"return {{1}}(self.{{0}} + {other}.{{0}})"))
+    owner, member = _simple_class(
+        place, (f"__add__(self, {other})", f"return {{1}}(self.{{0}} + {other}.{{0}})")
+    )
     first, second = (place.hold(f"{owner}(${kind})") for _ in range(2))
     total = place.pick(f"$ + {second} + {first}", f"sum([$, {second}], {first})")
     place.see(f"{place.hold(total, place.carry(Expr(first)))}.{member}")

@@ -101,7 +101,11 @@ def _change(kind: str, name: str, place: Place) -> None:
         alias = place.carry(target) if not is_static and place.dice.chance(0.5) else target
         # An operator in place assigns to its left side, which must then be a name of its own.
         is_assigned = spelling.startswith("{0} ")
-        text = place.hold(alias) if is_assigned or alias.operands or "(" in alias.spelling else alias.spelling
+        text = (
+            place.hold(alias)
+            if is_assigned or alias.operands or "(" in alias.spelling
+            else alias.spelling
+        )
         line = place.expr(spelling.format(text))
         is_shown = ".pop" in spelling or spelling.endswith("setdefault($str, $int)")
         write = Place.see if is_shown else Place.say
@@ -116,7 +120,9 @@ def _change(kind: str, name: str, place: Place) -> None:
 
 for _operation in ALL_OPERATIONS:
     _name, _module = _operation.name, module_of(_operation.spelling)
-    declare(_name, "operation", family=_operation.family, rare=_name in REFUSED_TODAY, module=_module)
+    declare(
+        _name, "operation", family=_operation.family, rare=_name in REFUSED_TODAY, module=_module
+    )
     STEPS[_name] = partial(_operate, _operation)
 
 for _kind, _rows in CHANGES.items():

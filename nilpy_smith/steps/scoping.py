@@ -33,7 +33,12 @@ def _shadowed(place: Place) -> None:
 def _inner_variable(place: Place) -> None:
     """The variable of a comprehension or a lambda leaves its namesake alone."""
     name = place.hold("$any")
-    inner = place.pick(f"[{name} for {name} in $iterable]", f"[[{name}] for {name} in $word]", f"{{{name}: 1 for {name} in $ints}}", f"(lambda {name}: [{name}])($any)")
+    inner = place.pick(
+        f"[{name} for {name} in $iterable]",
+        f"[[{name}] for {name} in $word]",
+        f"{{{name}: 1 for {name} in $ints}}",
+        f"(lambda {name}: [{name}])($any)",
+    )
     place.see(inner)
     place.see(name)
 
@@ -129,5 +134,9 @@ def _read_before_call(place: Place) -> None:
         body.say(f"{given}[0] = ${kind}")
         body.say(f"return ${kind}")
     items = place.hold(f"[${kind}]")
-    place.see(place.pick("{0}[0] + {1}({0})", "[{0}[0], {1}({0}), {0}[0]]", "{0}[0] == {1}({0})").format(items, name))
+    place.see(
+        place.pick("{0}[0] + {1}({0})", "[{0}[0], {1}({0}), {0}[0]]", "{0}[0] == {1}({0})").format(
+            items, name
+        )
+    )
     place.see(items)

@@ -167,7 +167,7 @@ _ARGUMENTS: list[Row] = [
     ("table.in-items", "($key, $int) in $table.items()", "bool"),
     ("table.sorted-items", "sorted($table.items(), reverse=$bool)", ""),
     ("table.reversed", "list(reversed($table))", "strs"),
-    ("table.max-by-value", 'max($full_table.items(), key=lambda n: n[1])', ""),
+    ("table.max-by-value", "max($full_table.items(), key=lambda n: n[1])", ""),
     ("registry.get", "$registry.get($scalar, $any)", "any"),
     ("registry.eq", "$registry == $registry", "bool"),
     ("bag.le", "$bag <= $bag", "bool"),

@@ -33,11 +33,23 @@ _FLOAT_EDGES = _each("1e16 ; 1e-07 ; 2.675 ; 1e+15 ; 0.0001 ; 4294967296.5 ; -0.
 _NON_ASCII = _each('"héllo" ; "日本語" ; "ßa" ; "a😀b" ; "Ωé"')
 
 VALUE_KINDS: dict[str, Kind] = {
-    "int": Kind("int", _ints(0, 1, 2, 3, 5, 7, 12, 41, 100, -1, -2, -7, -11, -31), _INT_EXTREMES | {"value.radix": _each("0x1F ; 0o17 ; 0b101 ; 1_000 ; 0XfF"), "value.odd-number": _each("0o_7 ; 0x_f ; 00")}),
+    "int": Kind(
+        "int",
+        _ints(0, 1, 2, 3, 5, 7, 12, 41, 100, -1, -2, -7, -11, -31),
+        _INT_EXTREMES
+        | {
+            "value.radix": _each("0x1F ; 0o17 ; 0b101 ; 1_000 ; 0XfF"),
+            "value.odd-number": _each("0o_7 ; 0x_f ; 00"),
+        },
+    ),
     "float": Kind(
         "float",
         _each("0.0 ; 1.0 ; 0.5 ; 1.5 ; 2.5 ; -2.5 ; 0.1 ; 3.75 ; -7.25 ; 100.0"),
-        {"value.float-edge": (*_FLOAT_EDGES, "-0.0"), "value.exponent": _each("1e3 ; .5 ; 5. ; 1E-2 ; 2.5e+2"), "value.odd-number": ("1_0.0_1",)},
+        {
+            "value.float-edge": (*_FLOAT_EDGES, "-0.0"),
+            "value.exponent": _each("1e3 ; .5 ; 5. ; 1E-2 ; 2.5e+2"),
+            "value.odd-number": ("1_0.0_1",),
+        },
     ),
     "bool": Kind("bool", ("True", "False")),
     "str": Kind(
@@ -45,7 +57,9 @@ VALUE_KINDS: dict[str, Kind] = {
         _each('"" ; "a" ; "b" ; "ab" ; "abab" ; "Zz" ; "12" ; " x " ; "a,b" ; "one two"'),
         {
             "value.non-ascii": _NON_ASCII,
-            "value.quotes": _each(r"""'a' "b" ; 'q"' ; r"a\n" ; '''t''' ; '#' ; "\u00e9" ; "\101\0" """.strip()),
+            "value.quotes": _each(
+                r"""'a' "b" ; 'q"' ; r"a\n" ; '''t''' ; '#' ; "\u00e9" ; "\101\0" """.strip()
+            ),
             "value.prefix": _each('u"x" ; R"b" ; f"x"'),
             "value.lines": _each(r'"a\nb" ; "a\r\nb\n" ; "\n" ; "  a\n  b\n" ; "\ta b"'),
             "value.odd-text": (
@@ -55,18 +69,32 @@ VALUE_KINDS: dict[str, Kind] = {
         },
     ),
     "none": Kind("", ("None",)),
-    "bytes": Kind("bytes", _each(r'b"" ; b"a" ; b"abc" ; b"\x00\xff" ; b"A b"'), {"value.prefix": (r'rb"a\n"', 'B"x"')}),
+    "bytes": Kind(
+        "bytes",
+        _each(r'b"" ; b"a" ; b"abc" ; b"\x00\xff" ; b"A b"'),
+        {"value.prefix": (r'rb"a\n"', 'B"x"')},
+    ),
     "buffer": Kind("bytearray", _each("bytearray($full_bytes) ; bytearray($small)"), mutable=True),
     "mixed": Kind("list", _each("[] ; [$any] ; [$scalar, $any, $any]"), mutable=True),
-    "registry": Kind("dict", _each("{} ; {$scalar: $any} ; {$str: $any, $int: $any}"), mutable=True),
+    "registry": Kind(
+        "dict", _each("{} ; {$scalar: $any} ; {$str: $any, $int: $any}"), mutable=True
+    ),
     "span": Kind("", _each("range($small) ; range($cut, $cut) ; range($cut, $cut, $stride)")),
-    "ints": Kind("list", _each("[] ; [$int] ; [$int, $int] ; [$int, $int, $int] ; [$int, $int, $int, $int]"), mutable=True),
+    "ints": Kind(
+        "list",
+        _each("[] ; [$int] ; [$int, $int] ; [$int, $int, $int] ; [$int, $int, $int, $int]"),
+        mutable=True,
+    ),
     "strs": Kind("list", _each("[] ; [$str] ; [$str, $str, $str]"), mutable=True),
     "floats": Kind("list", _each("[$float] ; [$float, $float, $float]"), mutable=True),
     "grid": Kind("list", _each("[$ints] ; [$ints, $ints]"), mutable=True),
     "row": Kind("tuple", _each("() ; ($int,) ; ($int, $int) ; ($int, $int, $int)")),
     "pair": Kind("tuple", ("($int, $str)",)),
-    "table": Kind("dict", _each('{} ; {$str: $int} ; {"a": $int, $str: $int} ; {"b": $int, "a": $int, $str: $int}'), mutable=True),
+    "table": Kind(
+        "dict",
+        _each('{} ; {$str: $int} ; {"a": $int, $str: $int} ; {"b": $int, "a": $int, $str: $int}'),
+        mutable=True,
+    ),
     "index": Kind("dict", _each("{$int: $str} ; {1: $str, $int: $str}"), mutable=True),
     "bag": Kind("set", _each("set() ; {$int} ; {$int, $int, 1}"), mutable=True),
 }
@@ -96,23 +124,44 @@ GUARD_KINDS: dict[str, Kind] = {
     "fraction": Kind("float", _each("0.0 ; 0.25 ; 0.5 ; 0.75 ; 1.0")),
     "zero": Kind("", _each("0 ; 0.0 ; False")),
     "octet": Kind("int", _ints(0, 1, 65, 97, 127, 128, 255)),
-    "codec": Kind("str", _each('"utf-8" ; "ascii" ; "latin-1" ; "utf-16-le" ; "utf-32-be" ; "utf-16"')),
+    "codec": Kind(
+        "str", _each('"utf-8" ; "ascii" ; "latin-1" ; "utf-16-le" ; "utf-32-be" ; "utf-16"')
+    ),
     "errors": Kind("str", _each('"replace" ; "ignore"')),
-    "sentence": Kind("str", _each('"one two  three" ; "a1 b22 c333" ; "k=v; x=12" ; "<a & b>" ; "Ab ab AB"'), {"value.non-ascii": ('"né à 日本"',)}),
-    "pattern": Kind("str", _each(r'"a" ; "[a-c]+" ; r"\d+" ; r"(\w)(\d)" ; "a|b" ; r"\s+" ; "^.b?" ; "[^ ]{2}" ; r"\b\w+?"')),
-    "path": Kind("str", _each('"a/b.txt" ; "/a/b/" ; "a" ; "/" ; "a/../b.tar.gz" ; "./a//b" ; ".rc"')),
+    "sentence": Kind(
+        "str",
+        _each('"one two  three" ; "a1 b22 c333" ; "k=v; x=12" ; "<a & b>" ; "Ab ab AB"'),
+        {"value.non-ascii": ('"né à 日本"',)},
+    ),
+    "pattern": Kind(
+        "str",
+        _each(
+            r'"a" ; "[a-c]+" ; r"\d+" ; r"(\w)(\d)" ; "a|b" ; '
+            r'r"\s+" ; "^.b?" ; "[^ ]{2}" ; r"\b\w+?"'
+        ),
+    ),
+    "path": Kind(
+        "str", _each('"a/b.txt" ; "/a/b/" ; "a" ; "/" ; "a/../b.tar.gz" ; "./a//b" ; ".rc"')
+    ),
     "url": Kind("str", _each('"http://a.example/b?q=1#f" ; "//a.example:80/b;p" ; "a/b" ; "x:y"')),
-    "json": Kind("str", _each(r"""'[1, 2.5, null]' ; '{"a": {"b": [true]}}' ; '"a\\n"' ; "-1e2" ; " [] " """.strip())),
+    "json": Kind(
+        "str",
+        _each(r"""'[1, 2.5, null]' ; '{"a": {"b": [true]}}' ; '"a\\n"' ; "-1e2" """.strip()),
+    ),
     "sorted_ints": Kind("list", _each("[] ; [1, 2, 2, 3] ; [-7, 0, 5, 5, 41]"), mutable=True),
     "full_bytes": Kind("bytes", _each('b"ab" ; b"Hello" ; b"a,b"')),
     "full_ints": Kind("list", _each("[$int, $int, $int] ; [$int, $int, $int, $int]"), mutable=True),
-    "full_strs": Kind("list", _each("[$str, $str, $str] ; [$str, $word, $str, $char]"), mutable=True),
+    "full_strs": Kind(
+        "list", _each("[$str, $str, $str] ; [$str, $word, $str, $char]"), mutable=True
+    ),
     "full_floats": Kind("list", ("[$float, $float, $float]",), mutable=True),
     "exacts": Kind("list", ("[$exact, $exact, $exact]",), mutable=True),
     "full_grid": Kind("list", ("[$full_ints, $full_ints]",), mutable=True),
     "full_row": Kind("tuple", _each("($int, $int) ; ($int, $int, $int)")),
     "full_table": Kind(
-        "dict", _each('{"a": $int, "b": $int, "c": $int} ; {"b": $int, "c": $int, "a": $int, "d": $int}'), mutable=True
+        "dict",
+        _each('{"a": $int, "b": $int, "c": $int} ; {"b": $int, "c": $int, "a": $int, "d": $int}'),
+        mutable=True,
     ),
 }
 

@@ -91,7 +91,9 @@ class Steering:
         """A refusal costs a compile, so a feature that brings more than its peers is drawn less."""
         cautions = {}
         for features in PROFILES[self._profile].groups.values():
-            rates = {each: self._refusal_rate(each.name) for each in features if each.name in usable}
+            rates = {
+                each: self._refusal_rate(each.name) for each in features if each.name in usable
+            }
             usual = median(rates.values()) if rates else 0
             for feature, rate in rates.items():
                 excess = max(rate - usual, 0)

@@ -84,7 +84,9 @@ class Probes:
         return bool(module) and self._is_refused(_import_of(module))
 
     def untried(self) -> list[str]:
-        return [name for name in self.keys if not (self._is_tried(name) or self._lacks_module(name))]
+        return [
+            name for name in self.keys if not (self._is_tried(name) or self._lacks_module(name))
+        ]
 
     def refused(self) -> list[str]:
         """What is switched off. All that a library module lacks is one entry."""
