@@ -101,7 +101,10 @@ def generate(recipe: Recipe) -> Generated:
         raise ValueError("the features must include a step, such as an operation or a statement")
     dice = Dice(f"program {recipe.seed}")
     program = Program(dice, profile.dialect, features, has_modules=recipe.modules > 0)
-    definitions, statements = build(program, [*islice(cycle(steps), recipe.size)])
+    outermost = [*islice(cycle(steps), recipe.size)]
+    # An operation takes a line or two, so each is run, and before anything that may crash.
+    further = [name for name in program.drawn("operation") if name not in outermost]
+    definitions, statements = build(program, further + outermost)
     return Generated(
         recipe,
         features,

@@ -18,6 +18,7 @@ _MODULE_LEVEL_SHARE = 0.15
 _BOUNDARY_SHARE = 0.4
 _BACKEND_SHARE = 0.05
 _OPTION_SHARE = 0.22
+_EXTRA_OPERATIONS = 3
 _OCCASIONAL = {"name": 0.12, "spelling": 0.2}
 
 _THEMES: tuple[tuple[str, ...], ...] = (
@@ -101,9 +102,10 @@ class _Swarm:
         self.drawn[before:] = dice.shuffled(self.drawn[before:])
 
     def add_what_steps_are_made_of(self) -> None:
-        """Steps beyond the program's size stand only inside others."""
+        """Steps beyond the program's size fill the blocks and holes of the others."""
         dice, drawn = self._dice, self.drawn
         has_objects = any(name.startswith("classes.") for name in drawn)
+        self.add("operation", _EXTRA_OPERATIONS)
         self.add("statement", dice.between(0, 2))
         self.add("expression", dice.between(0, 2))
         self.add("type", dice.pick((0, 1, 2, 3)))

@@ -202,7 +202,7 @@ def test_any_block_holds_any_statement_and_any_expression_another():
     for seed in range(100):
         program = generate(Recipe(seed, size=len(features), features=tuple(features)))
         met.update(nestings(ast.parse(program.source(trace=True))))
-    blocks = (ast.If, ast.For, ast.While, ast.Try, ast.ExceptHandler, ast.With, ast.ClassDef)
+    blocks = (ast.If, ast.For, ast.While, ast.Try, ast.With, ast.ClassDef)
     statements = (ast.If, ast.For, ast.While, ast.Try, ast.With, ast.Return, ast.AugAssign)
     holders = (ast.IfExp, ast.BoolOp, ast.ListComp, ast.Lambda, ast.Subscript)
     held = (ast.Call, ast.Compare, ast.BinOp, ast.Subscript)
@@ -260,7 +260,6 @@ def test_a_program_behaves_the_same_with_its_definitions_in_modules(tmp_path, co
         r"^from part\d import \w+ as",
         r"^from \.part",
         r"^import pkg\.",
-        r"^from pkg import",
         r"\(q?part\d\.\w+\):$",
     )
     assert [

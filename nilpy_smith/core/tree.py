@@ -21,7 +21,7 @@ _BINDING: dict[type[ast.AST], int] = {
     **dict.fromkeys((ast.IfExp, ast.Lambda), TERNARY),
     **dict.fromkeys((ast.LShift, ast.RShift), SHIFT),
     **dict.fromkeys((ast.Add, ast.Sub), SUM),
-    **dict.fromkeys((ast.Mult, ast.Div, ast.FloorDiv, ast.Mod), TERM),
+    **dict.fromkeys((ast.Mult, ast.MatMult, ast.Div, ast.FloorDiv, ast.Mod), TERM),
     **dict.fromkeys((ast.USub, ast.UAdd, ast.Invert), UNARY),
     ast.Or: OR,
     ast.And: AND,

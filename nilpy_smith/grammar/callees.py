@@ -22,7 +22,9 @@ CALL_BY_KEYWORD = option(
 ANY_LAMBDA_BODY = option(
     "syntax.any-lambda-body", "callables.call callee.lambda float.add", rare=True
 )
-FULL_LAMBDA = option("binding.full-lambda", "callables.call callee.lambda binding.star-parameter")
+FULL_LAMBDA = option(
+    "binding.full-lambda", "callables.call callee.lambda binding.star-parameter", rare=True
+)
 
 
 def receiver_name(place: Place) -> str:
@@ -105,8 +107,7 @@ def _has_float_or_dict(value: Expr) -> bool:
 
 
 def new_lambda(place: Place, function: Function, receiver: Variable | None = None) -> Expr | None:
-    is_plain = not (function.star or function.double_star) and len(function.parameters) <= 3
-    is_plain &= not any(each.is_keyword_only for each in function.parameters)
+    is_plain = function.is_positional and not function.star and len(function.parameters) <= 3
     if not is_plain and not place.wants(FULL_LAMBDA):
         return None
     words, defaults = parameter_list(

@@ -161,7 +161,7 @@ route("route.property")(lambda place, value: _boxed(place, value, by_property=Tr
 
 @route("route.initialised-field")
 def _initialised_field(place: Place, value: Expr) -> Expr | None:
-    if not value.is_constant or value.spelling in _UNTYPED:
+    if not value.is_constant or value.kind not in KINDS or value.spelling in _UNTYPED:
         return None
     owner, member = place.name("B"), place.name("x")
     with place.top().block(f"class {owner}:") as body, body.define("def __init__(self):") as method:

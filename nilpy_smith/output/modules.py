@@ -19,14 +19,14 @@ _FORMS = {
     "module-as": "",
     "package": "",
     "submodule": "",
+    "qualified-value": "import.module route.local callables.table",
     "from-package": "import.submodule",
     "relative": "import.submodule",
     "re-export": "import.submodule",
 }
+_RARE = ("qualified-value", "from-package", "re-export")
 for _form, _needs in _FORMS.items():
-    declare(
-        f"import.{_form}", "import", needs=f"callables.call {_needs}", rare=_form == "from-package"
-    )
+    declare(f"import.{_form}", "import", needs=f"callables.call {_needs}", rare=_form in _RARE)
 
 _PACKAGE = "pkg"
 
@@ -40,6 +40,8 @@ class _Text:
     uses: list[str] = field(default_factory=list)
     shared: list[str] = field(default_factory=list)
     """Those that it declares `global`."""
+    values: set[str] = field(default_factory=set)
+    """Names that it hands on, where others are only called or asked for a member."""
     ambiguous: set[str] = field(default_factory=set)
     """Words that stand for something else too, so that they cannot be respelt."""
 
@@ -49,10 +51,15 @@ def _read(text: str) -> _Text:
     for statement in tree.body:
         targets = getattr(statement, "targets", [getattr(statement, "target", statement)])
         read.binds += [getattr(each, "name", None) or getattr(each, "id", "") for each in targets]
+    in_place: set[ast.AST] = set()
     for node in ast.walk(tree):
         match node:
+            case ast.Call(func=inner) | ast.Attribute(value=inner):
+                in_place.add(inner)
             case ast.Name(id=name, ctx=ast.Load()):
                 read.uses.append(name)
+                if node not in in_place:
+                    read.values.add(name)
             case ast.Global(names=names):
                 read.shared += names
             case ast.Constant(value=str() | bytes() as value):
@@ -161,6 +168,7 @@ def split(
     """
     parts = [*(_read(text) for text, _ in definitions), _read(rest)]
     homes = _homes(parts, [*(stays for _, stays in definitions), True], count)
+    defs = {name for part in parts if part.text.startswith("def ") for name in part.binds}
     linker, files = _Linker(dice, features, count), []
     for at in range(count + 1):
         own = [part for part, home in zip(parts, homes, strict=True) if home == at]
@@ -169,6 +177,9 @@ def split(
             ambiguous={word for part in own for word in part.ambiguous},
         )
         used = {name for part in own for name in part.uses}
+        if "import.qualified-value" not in features:
+            # pxx refuses `m.f` unless it is called.
+            file.ambiguous |= {name for part in own for name in part.values} & defs
         lines: list[str] = []
         for source in range(at):
             made = (
