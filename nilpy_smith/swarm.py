@@ -18,7 +18,8 @@ _MODULE_LEVEL_SHARE = 0.15
 _BOUNDARY_SHARE = 0.4
 _BACKEND_SHARE = 0.05
 _OPTION_SHARE = 0.22
-_EXTRA_OPERATIONS = 3
+_EXTRA_OPERATIONS = 2
+_SAMPLE = 8
 _OCCASIONAL = {"name": 0.12, "spelling": 0.2}
 
 _THEMES: tuple[tuple[str, ...], ...] = (
@@ -40,10 +41,7 @@ _FAMILIES = {
     "call": ("callables.call", "callables.key", "callables.higher-order", "callables.table"),
     "object": ("classes.object", "classes.two-objects", "classes.collection"),
 }
-
-
-def _kin_of(step: str) -> tuple[str, ...]:
-    return next((each for each in _FAMILIES.values() if step in each), (step,))
+_KIN = {name: family for family in _FAMILIES.values() for name in family}
 
 
 def _usual_weight(name: str, drawn: Sequence[str]) -> float:
@@ -61,11 +59,12 @@ class _Swarm:
         """Returns how many it found."""
         if not count:
             return 0
-        names = [
-            each.name
-            for each in self._profile.groups.get(group, ())
-            if each.name not in self.drawn and fits(each)
-        ]
+        features = self._profile.groups.get(group, [])
+        if group == "operation" and self._weight is _usual_weight:
+            # They weigh nearly the same, so a sample will do, and takes far less time.
+            features = [self._dice.pick(features) for _ in range(_SAMPLE * count)]
+        taken = {*self.drawn}
+        names = [*{each.name: None for each in features if each.name not in taken and fits(each)}]
         found = self._dice.some(names, count, lambda name: self._weight(name, self.drawn))
         self.drawn += found
         return len(found)
@@ -116,8 +115,9 @@ class _Swarm:
             self.add("part", dice.between(0, 2), lambda each: each.name.startswith("dunder."))
             self.add_each([each.name for each in self._profile.groups.get("class", ())], 0.3)
         # An option is likelier beside the step that it varies.
+        near = {kin for name in drawn for kin in _KIN.get(name, (name,))}
         for each in self._profile.groups.get("option", ()):
-            is_apt = not {*drawn}.isdisjoint(_kin_of(each.needs[0]))
+            is_apt = each.needs[0] in near
             self.add_each([each.name], _OPTION_SHARE * (2 if is_apt else 1))
 
 

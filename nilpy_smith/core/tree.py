@@ -112,6 +112,7 @@ def _demand(parent: ast.AST, child: ast.AST) -> int:
     return TERNARY
 
 
+@lru_cache(maxsize=5_000)
 def precedence(spelling: str) -> tuple[int, tuple[int, ...]]:
     """How tightly an expression binds, and how tightly each slot of it, or of a statement, must."""
     if spelling.isidentifier():

@@ -204,7 +204,9 @@ def construct(place: Place, wanted: Class) -> Expr:
     kin = [each for each in place.program.classes if each.descends_from(wanted) and place.fuel >= 0]
     made = place.dice.pick([*kin, *kin[1:]] or [wanted])
     maker = Expr(made.name, kind=made.constructor)
-    return replace(call(place, place.carry(maker) if place.wants(AS_VALUE) else maker), kind=wanted)
+    if made.constructor.is_positional and place.wants(AS_VALUE):
+        maker = place.carry(maker)
+    return replace(call(place, maker), kind=wanted)
 
 
 rich_type("type.object")(draw_class)

@@ -1,6 +1,6 @@
 """Tree -> source."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from nilpy_smith.core.registry import declare
 from nilpy_smith.core.tree import (
@@ -40,10 +40,10 @@ _RESPELT_SHARE = 0.3
 
 
 class Renderer:
-    def __init__(self, form: Form, dice: Dice, features: Container[str]) -> None:
+    def __init__(self, form: Form, dice: Dice, features: Iterable[str]) -> None:
         self._form = form
         self._dice = dice
-        self._features = features
+        self._features = frozenset(features)
         self._total = "checksum"
         self._shown: set[str] = set()
 
@@ -61,7 +61,9 @@ class Renderer:
             for line in self._statement(statement):
                 yield from line.split("\n")
 
-    def _joined(self, statements: Sequence[Statement]) -> list[Statement]:
+    def _joined(self, statements: Sequence[Statement]) -> Sequence[Statement]:
+        if "spelling.semicolons" not in self._features:
+            return statements
         joined: list[Statement] = []
         for statement in statements:
             match joined[-1:], statement:

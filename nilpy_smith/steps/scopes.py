@@ -12,7 +12,7 @@ SCOPES: dict[str, Callable[[Place, Sequence[str]], None]] = {}
 scope = registrar(SCOPES, "scope", "int.add")
 
 MODULE_LEVEL_SCOPES = ("scope.module", "scope.block")
-_ROOM_FOR_A_STEP = 9
+_ROOM_FOR_A_STEP = 8
 """Statements. pxx's time goes by the line."""
 
 
