@@ -112,7 +112,7 @@ def test_a_change_of_output_comes_with_a_new_version():
     )
     assert (nilpy_smith.VERSION, hashlib.sha256(sources.encode()).hexdigest()[:12]) == (
         2,
-        "DIGEST",
+        "fef37e007480",
     )
 
 
@@ -197,7 +197,7 @@ def test_any_block_holds_any_statement_and_any_expression_another():
     features = (
         "control.if control.while control.for-range exceptions.try exceptions.with callables.call "
         "assignment.augmented int.add int.lt ints.item expression.conditional expression.and-or "
-        "expression.comprehension expression.call callee.method callee.lambda"
+        "expression.comprehension expression.call expression.postfix callee.method callee.lambda"
     ).split()
     for seed in range(100):
         program = generate(Recipe(seed, size=len(features), features=tuple(features)))
@@ -244,9 +244,12 @@ def output_in_folder(folder, program, trace):
 
 @pytest.mark.parametrize("count", [60, pytest.param(2000, marks=pytest.mark.soak)])
 def test_a_program_behaves_the_same_with_its_definitions_in_modules(tmp_path, count):
-    texts = ""
+    texts, every_form = "", [each.name for each in PROFILES["nilpy"].groups["import"]]
     for seed in range(count):
         program = generate(Recipe(seed, modules=1 + seed % 3))
+        if seed % 4 == 0:
+            features = (*dict.fromkeys([*program.features, *every_form]),)
+            program = generate(replace(program.recipe, features=features))
         one_file = replace(program, recipe=replace(program.recipe, modules=0))
         trace = seed % 2 == 0
         assert output_in_folder(tmp_path / str(seed), program, trace) == output_of(
@@ -254,19 +257,9 @@ def test_a_program_behaves_the_same_with_its_definitions_in_modules(tmp_path, co
         )
         assert len(program.modules.keys() - {"pkg/__init__.py"}) == program.recipe.modules
         texts += program.source() + "".join(program.modules.values())
-    forms = (
-        r"^import part\d$",
-        r"^import part\d as",
-        r"^from part\d import \w+ as",
-        r"^from \.part",
-        r"^import pkg\.",
-        r"\(q?part\d\.\w+\):$",
-    )
-    assert [
-        each
-        for each in forms[: None if count > 100 else -1]
-        if not re.search(each, texts, re.MULTILINE)
-    ] == []
+    forms = [r"import part\d$", r"import part\d as", r"from part\d import \w+ as", r"import pkg\."]
+    forms += [r"from \.part", r"from pkg import part", r"from pkg import [fC]"]
+    assert [each for each in forms if not re.search(f"^{each}", texts, re.MULTILINE)] == []
 
 
 def test_modules_are_written_into_a_folder_that_must_be_empty(tmp_path):

@@ -129,6 +129,7 @@ def use(place: Place, operand: Operand) -> None:
             place.see(value)
         else:
             place.say(SLOT, value)
+            place.mark()
     elif isinstance(kind, Holder) and kind.form == "optional":
         held = place.hold(value) if value.operands else value.spelling
         with place.block(f"if {held} is not None:") as branch:

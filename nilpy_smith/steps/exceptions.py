@@ -12,6 +12,7 @@ ARGUMENTS = option("exceptions.arguments", "exceptions.try")
 FINALLY = option("exceptions.finally", "exceptions.try")
 EMPTY_FINALLY = option("exceptions.empty-finally", f"exceptions.try {FINALLY}", rare=True)
 
+_LINES_OF_A_MANAGER = 6
 _BASES = {
     "ValueError": "Exception",
     "TypeError": "Exception",
@@ -174,6 +175,8 @@ def _with(outer: Place) -> None:
             method.say(
                 "return True" if swallows else method.pick("return False", "return None", "pass")
             )
+    # The class should not leave the block without room.
+    place.program.room += _LINES_OF_A_MANAGER
     bound = [place.name("v") for _ in range(place.dice.pick((1, 1, 2)))]
     managers = [place.carry(Expr(f"{owner}()")) for _ in bound]
     is_named = place.dice.chance(0.7)
