@@ -102,8 +102,8 @@ def generate(recipe: Recipe) -> Generated:
     dice = Dice(f"program {recipe.seed}")
     program = Program(dice, profile.dialect, features, has_modules=recipe.modules > 0)
     outermost = [*islice(cycle(steps), recipe.size)]
-    # An operation takes a line or two, so each is run, and before anything that may crash.
-    further = [name for name in program.drawn("operation") if name not in outermost]
+    # These take a line or two, so each is run, and before anything that may crash.
+    further = [name for name in program.drawn("operation", "expression") if name not in outermost]
     definitions, statements = build(program, further + outermost)
     return Generated(
         recipe,

@@ -88,10 +88,19 @@ def _traced(place: Place, kind: str, weight: int) -> Expr:
     return _either(spelling, kind, *(traced(place, place.value(kind, weight)) for _ in range(2)))
 
 
+@form("expression.operand-order", "mixed")
+def _operand_order(place: Place, kind: str, weight: int) -> Expr:
+    """Operators whose operands say when they are evaluated, and how often."""
+    spellings = ["$ - $", "$ + $", "$ * $", "$ // $", "$ > $", "$ in [$]", "$ < $ <= $"]
+    spelling = f"[{', '.join(place.dice.shuffled(spellings)[:4])}]"
+    operands = (traced(place, place.value("positive")) for _ in range(spelling.count(SLOT)))
+    return Expr(spelling, tuple(operands), kind, RETURNED)
+
+
 @form("expression.chain", "bool")
 def _chain(place: Place, kind: str, weight: int) -> Expr:
     compared = place.pick("small", "int", "number", "str")
-    count = place.dice.between(2, 4)
+    count = place.dice.pick((3, 3, 4))
     operands = [place.value(compared) for _ in range(count)]
     if place.dice.chance(0.5):
         operands = [traced(place, each) for each in operands]
