@@ -83,7 +83,7 @@ def test_each_fault_is_filed_once_and_closed_when_taken_out(user, group):
 
 
 @pytest.mark.parametrize(
-    ("cases", "reach"), [(100, 0.015), pytest.param(3000, 0.4, marks=pytest.mark.soak)]
+    ("cases", "reach"), [(100, 0.02), pytest.param(3000, 0.4, marks=pytest.mark.soak)]
 )
 def test_a_sound_compiler_gives_no_finding(user, cases, reach):
     done = user.plant()("run", "--cases", cases, "--seed", 1, "--jobs", 2, "--pack", 25, "--json")
