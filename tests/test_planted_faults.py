@@ -19,9 +19,13 @@ GROUPS = {
         "false_rejection",
     ],
 }
-# Nothing here is traced, and the forms of these faults share no trigger: a lambda in a loop or
-# before an assignment, an override with or without a constructor or a second base.
-MOST_FINDINGS = {"captures_by_value": 2, "override_ignored": 4}
+# Nothing here is traced, and the forms of these faults share no trigger.
+MOST_FINDINGS = {
+    "captures_by_value": 2,  # A lambda in a loop, or before an assignment.
+    "override_ignored": 4,  # With or without a constructor or a second base.
+    "operand_twice": 3,  # Chains of different comparisons.
+    "or_gives_bool": 2,  # A wrong value, or a crash where it is used.
+}
 MOST_LINES = {"override_ignored": 11}
 
 
