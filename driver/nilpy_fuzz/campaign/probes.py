@@ -27,11 +27,20 @@ def try_probes(context: Context, programs: Sequence[Files], are_rare: bool) -> N
     trials = (
         way.trials(subjects) if are_rare else in_bulk(compiler, (), dict.fromkeys(subjects, 1.0))
     )
+    held_alone = set()
     for trial in trials:
         divergence = trial.divergence
-        # A refusal that nobody expected turns a feature off only if it holds alone.
-        if divergence and divergence.is_at_compile_time and not (are_rare or trial.outcome.alone):
+        # A refusal that nobody expected turns a feature off only if its like holds alone.
+        is_doubtful = not (are_rare or trial.outcome.alone)
+        if (
+            is_doubtful
+            and divergence
+            and divergence.is_at_compile_time
+            and divergence.signature not in held_alone
+        ):
             trial = Alone(compiler).trial(trial.subject)
+            if trial.divergence:
+                held_alone.add(trial.divergence.signature)
         if not trial.outcome.is_tolerated:
             context.known.tried[digest(trial.subject.source)] = trial.divergence
 

@@ -22,6 +22,9 @@ from nilpy_fuzz.source.subject import Subject
 LINES_WORTH_A_COMPILE = 400
 """Beside a warm compiler, fewer lines than this do not repay the fixed cost of a compile."""
 
+_SPOILERS_TO_GIVE_UP = 2
+"""Each costs a whole compile. Where there are two there are more, and warm is then cheaper."""
+
 
 class Packing:
     """`single` tries one program by itself: alone or, where that works, warm."""
@@ -51,6 +54,7 @@ class Packing:
         self._blamed: dict[int, Outcome] = {}
         """The program that the last pack's diagnostic named, though it compiles by itself."""
         self._singles_are_quick = False
+        self._spoilers = 0
 
     def trials(self, *, may_stop_early: bool) -> Iterator[Trial]:
         """With `may_stop_early`, nothing past a refused program is compiled before it is due."""
@@ -71,7 +75,8 @@ class Packing:
         lines = sum(self._subjects[number].files.line_count for number in group)
         is_started = self._compiler.warm.is_started(self._subjects[first].files, self._flags)
         is_short = self._singles_are_quick and is_started and lines < LINES_WORTH_A_COMPILE
-        if not group or is_short or (len(group) == 1 and len(self._subjects) > 1):
+        is_hopeless = self._singles_are_quick and self._spoilers >= _SPOILERS_TO_GIVE_UP
+        if not group or is_short or is_hopeless or (len(group) == 1 and len(self._subjects) > 1):
             self._compiler.tally["unpackable"] += not group
             self._try_single(first)
         else:
@@ -163,6 +168,7 @@ class Packing:
 
     def _take_failure(self, group: list[int], pack: Pack, failure: Outcome) -> None:
         tally = self._compiler.tally
+        self._spoilers += not self._compiler.setup.target.is_size_limit(failure.message)
         # A diagnostic's line can be wrong, so the program that it names is only the first suspect.
         suspect = pack.owner(failure.line)
         if suspect is not None and not self._try_single(suspect):
