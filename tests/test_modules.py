@@ -2,9 +2,16 @@
 
 import pytest
 
-from nilpy_fuzz.campaign.fuzz import cut_from_each_file, present_in_any_file
+from nilpy_fuzz.campaign.coverage import Steering
+from nilpy_fuzz.campaign.fuzz import Batch, cut_from_each_file, fuzz, present_in_any_file
+from nilpy_fuzz.execution.cache import Learnt
+from nilpy_fuzz.execution.costs import Costs
 from nilpy_fuzz.explain.causes import Cause
+from nilpy_fuzz.explain.recognise import KnownCauses
+from nilpy_fuzz.ledger.history import new_counts
 from nilpy_fuzz.source.files import Files, read_files
+from nilpy_fuzz.workers.tasks import Context
+from nilpy_smith import PROFILES, generate
 
 pytestmark = pytest.mark.usefixtures("hurried")
 
@@ -86,3 +93,14 @@ def test_a_known_cause_is_cut_out_of_a_module_too(oracle):
     assert present_in_any_file(oracle, subject, causes) == causes
     rest = cut_from_each_file(oracle, subject, causes)
     assert (rest.source, rest.files.modules) == (main, {"m.py": module.format("")})
+
+
+def test_some_of_a_campaigns_programs_have_modules_and_are_compared_whole(sound):
+    steering = Steering("nilpy", new_counts(), Learnt(Costs()))
+    usable = frozenset(each.name for each in PROFILES["nilpy"].features if not each.is_rare)
+    assert not any(each.modules for each in steering.recipes(range(40), usable))
+    recipes = steering.recipes(range(40), usable, with_modules=True)
+    orders = tuple(each for each in recipes if generate(each).modules)[:2]
+    batch = Batch(orders, (0,) * len(orders), (), dodges=True, looks_further=True)
+    counts = fuzz(Context(sound, None, KnownCauses(sound, [])), batch).counts
+    assert (counts["cases"], counts["invalid"], counts["diverged"]) == (2, 0, 0)

@@ -21,6 +21,7 @@ from nilpy_smith.tables.rows import OPERATIONS
 Pair = tuple[str, str]
 _STEPS, _SWEEP_STEPS = 4, 7
 _SWEEP_SHARE = 0.3
+_MODULE_SHARE, _MAX_MODULES = 0.12, 3
 _RISKS = {"operation": 0.0003, "name": 0.01}
 _USUAL_RISK = 0.003
 _RISK_OF_RARE = 0.3
@@ -110,7 +111,9 @@ class Steering:
             for each in features
         )
 
-    def recipes(self, seeds: Sequence[int], usable: frozenset[str]) -> list[Recipe]:
+    def recipes(
+        self, seeds: Sequence[int], usable: frozenset[str], *, with_modules: bool = False
+    ) -> list[Recipe]:
         base = self._cautions(usable)
         wants: dict[str, dict[str, float]] = {route: {} for route in self._routes}
         for operation, route in valid_pairs(self._profile):
@@ -119,7 +122,8 @@ class Steering:
         for route in usable.intersection(wants):
             base[route] *= sum(wants[route].values()) + 1
         sweep_share = 0 if self.is_saturated else _SWEEP_SHARE
-        recipes = (self._recipe(seed, base, wants, sweep_share) for seed in seeds)
+        module_share = _MODULE_SHARE if with_modules and "import.from" in usable else 0
+        recipes = (self._recipe(seed, base, wants, sweep_share, module_share) for seed in seeds)
         # A compile that is refused early costs less.
         return sorted(recipes, key=self.risk, reverse=True)
 
@@ -137,10 +141,14 @@ class Steering:
         base: Mapping[str, float],
         wants: dict[str, dict[str, float]],
         sweep_share: float,
+        module_share: float,
     ) -> Recipe:
         dice = Dice(f"steering {seed}")
         # Operations alone are seldom refused, so they reach new pairs at the least cost.
         is_sweep = dice.chance(sweep_share)
+        layout = Dice(f"layout {seed}")
+        has_modules = not is_sweep and layout.chance(module_share)
+        modules = layout.between(1, _MAX_MODULES) if has_modules else 0
 
         def weight(name: str, drawn: Sequence[str]) -> float:
             group = FEATURES[name].group
@@ -151,9 +159,9 @@ class Steering:
             return base.get(name, 0)
 
         size = _SWEEP_STEPS if is_sweep else _STEPS
-        features = swarm.draw(dice, PROFILES[self._profile], size, weight)
+        features = swarm.draw(dice, PROFILES[self._profile], size, weight, has_modules=has_modules)
         for name in features:
             if name in wants.get(features[0], ()):
                 self._asked[name, features[0]] += 1
                 wants[features[0]][name] = self._want((name, features[0]))
-        return Recipe(seed, self._profile, size, features)
+        return Recipe(seed, self._profile, size, features, modules)

@@ -96,6 +96,7 @@ def origin_of(generated: Generated) -> Origin:
         generator_version=VERSION,
         seed=recipe.seed,
         features=generated.features,
+        modules=generated.modules,
     )
 
 

@@ -244,13 +244,20 @@ class Campaign:
         seeds = self._take_seeds(min(int(_FRUITFUL_SHARE * room), len(recipes)))
         return [replace(self._dice.pick(recipes), seed=seed) for seed in seeds]
 
+    def _modules_are_cheap(self, flags: Flags) -> bool:
+        """They cannot be packed, so they need a quick compiler, or a warm one that is at hand."""
+        setup = self.session.setup
+        is_warm = self.session.tally["warm_compiles"] > 0
+        return setup.costs.is_cheap or (is_warm and flags in ((), setup.target.heap_flags))
+
     def _recipes(self, room: int, flags: Flags) -> list[Order]:
         usable = self.probes.usable()
         if not room or not any(FEATURES[name].group == "operation" for name in usable):
             return []
         held = self.rotation.release(flags, room - 1)
         again = self._fruitful_recipes(room - len(held))
-        fresh = self._steering.recipes(self._take_seeds(room - len(held) - len(again)), usable)
+        seeds = self._take_seeds(room - len(held) - len(again))
+        fresh = self._steering.recipes(seeds, usable, with_modules=self._modules_are_cheap(flags))
         return [*self.rotation.hold_back([*fresh, *again], flags), *held]
 
     def _take_stale(self, count: int) -> list[Origin]:
