@@ -6,6 +6,7 @@ from nilpy_fuzz.campaign.coverage import Steering
 from nilpy_fuzz.campaign.fuzz import Batch, cut_from_each_file, fuzz, present_in_any_file
 from nilpy_fuzz.execution.cache import Learnt
 from nilpy_fuzz.execution.costs import Costs
+from nilpy_fuzz.execution.pack import as_module
 from nilpy_fuzz.explain.causes import Cause
 from nilpy_fuzz.explain.recognise import KnownCauses
 from nilpy_fuzz.ledger.history import new_counts
@@ -99,8 +100,15 @@ def test_some_of_a_campaigns_programs_have_modules_and_are_compared_whole(sound)
     steering = Steering("nilpy", new_counts(), Learnt(Costs()))
     usable = frozenset(each.name for each in PROFILES["nilpy"].features if not each.is_rare)
     assert not any(each.modules for each in steering.recipes(range(40), usable))
-    recipes = steering.recipes(range(40), usable, with_modules=True)
+    recipes = steering.recipes(range(100), usable, with_modules=True)
     orders = tuple(each for each in recipes if generate(each).modules)[:2]
     batch = Batch(orders, (0,) * len(orders), (), dodges=True, looks_further=True)
     counts = fuzz(Context(sound, None, KnownCauses(sound, [])), batch).counts
     assert (counts["cases"], counts["invalid"], counts["diverged"]) == (2, 0, 0)
+
+
+def test_a_warm_compile_keeps_the_name_of_a_method_that_overrides_a_modules(oracle):
+    base = "class A:\n    def f1(self):\n        return 1\n    def g(self): return self.f1()\n"
+    main = "from m import A\nclass B(A):\n    def f1(self):\n        return 2\nprint(B().g())\n"
+    files = as_module(oracle, oracle.observe(Files(main, {"m.py": base})), renames_all=False)
+    assert oracle.observe(files).expected == "2\n"

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import islice
 
@@ -54,8 +53,7 @@ def _outcome_like(expected: str, divergence: Divergence) -> Outcome:
 
 
 def _origin(feature: Feature, profile: str) -> Origin:
-    generated = generate(probe_recipe(feature, profile))
-    return replace(origin_of(generated), modules=generated.modules)
+    return origin_of(generate(probe_recipe(feature, profile)))
 
 
 def _import_of(module: str) -> str:

@@ -79,6 +79,8 @@ def as_module(oracle: Oracle, subject: Subject, *, renames_all: bool) -> Files:
         if is_plain(each.name)
         or (renames_all and not is_dunder(each.name) and each.name not in BUILTIN_MEMBERS)
     }
+    # A name that a module has too, such as that of a method overridden here, must stay the same.
+    defs -= {*re.findall(r"\w+", " ".join(subject.files.modules.values()).lower())}
     # Names that differ only in case still do afterwards.
     new_names = {
         each.name: each.name + SUFFIX_IN_MODULE for each in bound if each.name.lower() in defs
