@@ -32,6 +32,8 @@ void crash_in_it(void) { *(volatile int *)0 = 0; }
 
 void lower_print(void) { source[sizeof source - 1] = 0; }
 
+void lower_library(void) { source[sizeof source - 1] = 0; }
+
 void lower_swapcase(void) {
     char *call = strstr(source, "swapcase()");
     if (call && strstr(source, "Zz"))
@@ -51,6 +53,8 @@ int main(int count, char **words) {
         read_source(module);
     }
     lower_print();
+    if (strstr(source, "from string"))
+        lower_library();
     if (strstr(source, "swapcase"))
         lower_swapcase();
     if (strstr(source, "refuse"))

@@ -9,6 +9,7 @@ from test_warm import build
 
 from nilpy_fuzz.execution.launcher import Limits
 from nilpy_fuzz.execution.ways import Alone
+from nilpy_fuzz.explain.locate import look_inside
 from nilpy_fuzz.inside import ordinary
 from nilpy_fuzz.inside.reach import Reach, Reached
 from nilpy_fuzz.inside.tracer import tracer_of
@@ -21,7 +22,8 @@ WRONG = 'print("Zz".swapcase())\n'
 
 
 @pytest.fixture(autouse=True)
-def few_ordinary_programs(monkeypatch, hurried):
+def few_ordinary_programs(monkeypatch, hurried, cache):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(cache))
     monkeypatch.setattr(ordinary, "_PROGRAMS", ordinary._PROGRAMS[:2])
     monkeypatch.setattr(ordinary, "_COMMON_FROM", 2)
 
@@ -64,6 +66,13 @@ def test_the_faulty_procedure_is_a_suspect_with_its_place(user, checkout):
 @pytest.mark.parametrize(("word", "where"), [("crash", "crash_in_it"), ("refuse", "refuse_it")])
 def test_a_failing_compiler_is_caught_where_it_failed(user, checkout, word, where):
     assert inside(user, f'print("{word}")\n')["died_in"]["procedure"] == where
+
+
+def test_loading_a_library_makes_no_suspect(checkout, opened):
+    compiler = opened(checkout)
+    repro = compiler.oracle.observe(f"from string import digits\n{WRONG}")
+    found = look_inside(compiler, repro, (), [], blames_back_end=False).rare_blocks
+    assert "compiler:lower_swapcase" in found and "compiler:lower_library" not in found
 
 
 def test_dwarf_gives_the_line_of_the_block_that_tells_most(user, checkout):

@@ -1,15 +1,18 @@
 """Ranks the procedures that a repro reaches by how likely a fix is to change them."""
 
+import ast
 import math
 from collections.abc import Sequence
 
 from nilpy_fuzz.execution.compiler import Compiler
+from nilpy_fuzz.execution.outcome import CANARY
 from nilpy_fuzz.explain.suspects import Inside, Suspect
 from nilpy_fuzz.inside.code import BuildCode
 from nilpy_fuzz.inside.ordinary import Ordinary, ordinary
-from nilpy_fuzz.inside.procedures import Blocks, Procedure, bits
+from nilpy_fuzz.inside.procedures import Blocks, Procedure, add_blocks, bits
 from nilpy_fuzz.inside.recording import Recording
-from nilpy_fuzz.inside.tracer import tracer_of
+from nilpy_fuzz.inside.tracer import Tracer, tracer_of
+from nilpy_fuzz.source.files import Files
 from nilpy_fuzz.source.subject import Subject
 
 _NEIGHBOURS = 5
@@ -86,6 +89,20 @@ class _Ranking:
         return Inside(suspects, self._died_in(), rare_blocks)
 
 
+def _to_load_libraries(
+    tracer: Tracer, repro: Subject, flags: tuple[str, ...], known: Blocks
+) -> Blocks:
+    """What the repro's imports reach by themselves. It is rare, and alike for each library."""
+    imports = [
+        each for each in repro.program.nodes if isinstance(each, ast.Import | ast.ImportFrom)
+    ]
+    source = "".join(f"{ast.unparse(each)}\n" for each in imports)
+    loading = tracer.compiler.oracle.try_observe(Files(source + CANARY)) if imports else None
+    recording = tracer.trace(loading, flags, known) if loading else None
+    # It may be the import that fails.
+    return recording.blocks if recording and not recording.stack else {}
+
+
 def look_inside(
     compiler: Compiler,
     repro: Subject,
@@ -98,7 +115,9 @@ def look_inside(
     if not (tracer := tracer_of(compiler)):
         return Inside()
     usual = ordinary(tracer, flags)
-    recording = tracer.trace(repro, flags, usual.common)
+    known = dict(usual.common)
+    add_blocks(known, _to_load_libraries(tracer, repro, flags, known))
+    recording = tracer.trace(repro, flags, known)
     not_the_repros = {
         key: each.every_block & ~recording.blocks.get(key, 0)
         for key, each in recording.procedures.items()

@@ -129,7 +129,8 @@ class Conditions:
             for letter, operand in zip(OPERANDS, match.site.operands, strict=False)
             if operand and (described := self._about_operand(match, letter, operand))
         }
-        clauses = [operands[each] for each in sorted(operands, key=self._program.start)]
+        in_order = (operands[each] for each in sorted(operands, key=self._program.start))
+        clauses = [*dict.fromkeys(in_order)]
         routes = [text for text, route in clauses if route in _ODD_ROUTES or (route and not causes)]
         when = [*causes, *routes][:_MAX_CONDITIONS]
         given = [*self._other_code()][:1] if not (causes or when[1:]) else []
