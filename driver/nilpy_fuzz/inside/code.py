@@ -67,6 +67,10 @@ class BuildCode:
                 layout[start] = self._runtime[shape]
         return layout
 
+    def is_usual(self, procedure: Procedure) -> bool:
+        """Whether a procedure of the runtime has been seen just so at the default flags."""
+        return self._runtime.get((procedure.key, procedure.size, ())) == procedure
+
     @cached_property
     def _checkout(self) -> Path | None:
         def has_source(folder: Path) -> bool:

@@ -77,9 +77,10 @@ class Recording:
         return self._record(str(self._code.executable), self._code.compiler, run)
 
     def of_program(self, workspace: Workspace, run: Callable[[Breakpoints], Result]) -> Result:
-        # Other flags give the runtime other blocks, which cannot be added to the usual ones.
-        is_wanted = self._is_of_one_program or not workspace.flags
-        layout = self._code.runtime_in(workspace.output, workspace.flags) if is_wanted else {}
+        layout = self._code.runtime_in(workspace.output, workspace.flags)
+        if not self._is_of_one_program:
+            # Where a flag changes a procedure, its blocks cannot be added to the usual ones.
+            layout = {start: each for start, each in layout.items() if self._code.is_usual(each)}
         return self._record(str(workspace.output), layout, run)
 
     def reach(self, build: str) -> Reach:
