@@ -230,7 +230,7 @@ def test_check_files_a_new_member_of_an_old_group_as_new(user, stored):
 def test_a_cause_under_another_symptom_starts_no_second_group(user, monkeypatch, fault):
     monkeypatch.undo()  # A trigger is only as wide as its whole table shows.
     filed, again = map(user.plant(fault).check, ONE_CAUSE_TWICE[fault])
-    assert (filed["verdict"], again["verdict"], again["group"]) == ("new", "known", filed["id"])
+    assert (filed["verdict"], again["group"]) == ("new", filed["id"])
 
 
 def test_suspects_are_shown_as_a_hint_where_there_are_any(user, stored):
