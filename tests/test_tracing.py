@@ -24,7 +24,7 @@ WRONG = 'print("Zz".swapcase())\n'
 @pytest.fixture(autouse=True)
 def few_ordinary_programs(monkeypatch, hurried, cache):
     monkeypatch.setenv("XDG_CACHE_HOME", str(cache))
-    monkeypatch.setattr(ordinary, "_PROGRAMS", ordinary._PROGRAMS[:2])
+    monkeypatch.setattr(ordinary, "PROGRAMS", ordinary.PROGRAMS[:2])
     monkeypatch.setattr(ordinary, "_COMMON_FROM", 2)
 
 

@@ -1,9 +1,11 @@
 import pytest
 from conftest import picky
 
+from nilpy_fuzz.execution.ways import Alone
 from nilpy_fuzz.explain.causes import Cause, cut_away, with_values
 from nilpy_fuzz.explain.learn import Witness, learn
 from nilpy_fuzz.explain.trigger import parse_trigger
+from nilpy_fuzz.explain.width import is_refuted
 from nilpy_fuzz.source.edits import respell
 from nilpy_fuzz.source.sites.reader import sites_of
 from nilpy_fuzz.source.sites.routes import widen_routes
@@ -307,3 +309,8 @@ def test_a_fault_in_returning_is_known_only_for_the_routes_that_failed(oracle):
     [site], [other], [fine] = (each.by_op["return"] for each in (ours, failing, passing))
     trigger = learn([Witness(site, [other], [fine], is_essential=True)], [passing], list)
     assert [*map(trigger.matches, (ours, failing, passing, untried))] == [True, True, False, False]
+
+
+@pytest.mark.parametrize(("trigger", "is_wide"), [("op=assign", True), ("op=//", False)])
+def test_a_trigger_that_ordinary_programs_match_and_pass_is_refuted(sound, trigger, is_wide):
+    assert is_refuted(parse_trigger(trigger), Alone(sound)) == is_wide

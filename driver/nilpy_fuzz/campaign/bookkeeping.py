@@ -19,7 +19,7 @@ from nilpy_fuzz.storage import write_json
 _RETEST_SHARE, _DOUBTED_SHARE = 0.01, 0.3
 _DOUBT_FROM_DODGES = 12
 _WIDE_FROM_TESTS = 12
-_BORNE_OUT_FROM_HITS = 4
+_DODGES_TO_A_HIT = 8
 
 
 class Books:
@@ -73,14 +73,15 @@ class Books:
         return [self._weighed(each) if each.triggers else each for each in known]
 
     def _weighed(self, cause: Cause) -> Cause:
-        """A trigger that costs many programs is tested until it fails one, or proves too wide."""
+        """A trigger that costs many programs is tested until it is borne out or proves wide."""
         counts = self.experience.get(cause.triggers[0], Counter())
         tested, failed = counts["tested"], counts["failed"]
         is_refusal = cause.kind in COMPILE_TIME_KINDS
-        if tested >= _WIDE_FROM_TESTS and failed * 10 < tested and not is_refusal:
+        if tested >= _WIDE_FROM_TESTS and failed * 10 < tested:
             return replace(cause, is_wide=not cause.entry, test_share=1.0)
         record = self.records.get(cause.id)
-        is_borne_out = failed or (record and record.entry.hits >= _BORNE_OUT_FROM_HITS)
+        hits = record.entry.hits if record else 0
+        is_borne_out = 3 * failed >= tested > 0 or counts["dodged"] <= _DODGES_TO_A_HIT * hits
         if counts["dodged"] >= _DOUBT_FROM_DODGES and not is_borne_out:
             return replace(cause, test_share=_DOUBTED_SHARE)
         return cause if is_refusal else replace(cause, test_share=_RETEST_SHARE)

@@ -22,6 +22,7 @@ from nilpy_fuzz.explain.causes import Cause, present
 from nilpy_fuzz.explain.locate import look_inside
 from nilpy_fuzz.explain.recognise import KnownCauses
 from nilpy_fuzz.explain.table import explain
+from nilpy_fuzz.explain.width import is_refuted
 from nilpy_fuzz.ledger.case import Case, Origin, case_of
 from nilpy_fuzz.ledger.filing import make_finding
 from nilpy_fuzz.ledger.finding import DEFAULT_LEVEL, Finding
@@ -331,7 +332,8 @@ class _Triage:
             reducer.passing,
             blames_back_end=finding.lane == "A",
         )
-        finding = replace(finding, inside=inside)
+        trigger = "" if is_refuted(explanation.trigger, way) else finding.trigger
+        finding = replace(finding, inside=inside, trigger=trigger)
         if is_flaky:
             finding = replace(finding, title=f"Only sometimes: {finding.title}")
         others = [*explanation.other_failures, *reducer.other_failures]

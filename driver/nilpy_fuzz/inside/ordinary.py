@@ -13,7 +13,7 @@ from nilpy_fuzz.inside.tracer import Tracer
 from nilpy_fuzz.source.files import digest
 
 _TEXT = files("nilpy_fuzz.corpus").joinpath("ordinary.txt").read_text()
-_PROGRAMS = _TEXT.split("---\n")
+PROGRAMS = _TEXT.split("---\n")
 _COMMON_FROM = 12
 """A block that so many reach says nothing, and gets no more breakpoints."""
 _ENTRY = 0
@@ -39,18 +39,18 @@ class Ordinary:
     def rarity(self, key: str, block: int) -> float:
         """From 0 for a block that they all reach to 1 for one that none does."""
         count = self.counts.get(key, {}).get(block, 0)
-        return 1 - math.log(count + 1, len(_PROGRAMS) + 1)
+        return 1 - math.log(count + 1, len(PROGRAMS) + 1)
 
     def reached(self, key: str) -> int:
         return sum(1 << block for block in self.counts.get(key, ()))
 
     def share_entering(self, key: str) -> float:
-        return self.counts.get(key, {}).get(_ENTRY, 0) / len(_PROGRAMS)
+        return self.counts.get(key, {}).get(_ENTRY, 0) / len(PROGRAMS)
 
 
 def _counts_of_all(tracer: Tracer, flags: Sequence[str]) -> _Counts:
     blocks = tracer.baseline(flags).blocks
-    return {key: dict.fromkeys(bits(mask), len(_PROGRAMS)) for key, mask in blocks.items()}
+    return {key: dict.fromkeys(bits(mask), len(PROGRAMS)) for key, mask in blocks.items()}
 
 
 def _count(tracer: Tracer) -> _Counts:
@@ -58,7 +58,7 @@ def _count(tracer: Tracer) -> _Counts:
         Counter[int], {key: Counter(each) for key, each in _counts_of_all(tracer, ()).items()}
     )
     always = _common(dict(counts))
-    for program in _PROGRAMS:
+    for program in PROGRAMS:
         # Entries are counted to the end, as they tell how usual a whole procedure is.
         known = {key: mask & ~(1 << _ENTRY) for key, mask in _common(dict(counts)).items()}
         add_blocks(known, always)

@@ -132,7 +132,7 @@ def show_finding(finding: Finding, facts: Sequence[str] = (), *, whole: bool = F
     )
     out.print(_boundary(finding, None if whole else BOUNDARY_ROWS))
     _show_hints(finding)
-    line(f"\ntrigger: {finding.trigger}", "dim")
+    line(f"\ntrigger: {finding.trigger or 'none'}", "dim")
     line(f"first met: {describe_original(finding)}", "dim")
 
 
