@@ -212,6 +212,18 @@ def titled(oracle, source, trigger, outcome, other_run=None):
             "`()[2]` under `except LookupError` crashes: IndexError",
         ),
         (
+            "class A:\n    def m(self):\n        yield 1\nx = A().m\nprint(list(x()))",
+            "op=list() ; op=yield",
+            SEGFAULT,
+            "`x = A().m; list(x())` segfaults, given that `m` is a generator",
+        ),
+        (
+            "def f(x):\n    pass\nclass A:\n    p = f\ny = A()\nprint(y.p())",
+            "op=method-call",
+            SEGFAULT,
+            "`y.p()` segfaults, given `p = f` in class `A`",
+        ),
+        (
             "def f(F):\n    print(F)\nf(1)",
             "op=name twin=yes",
             "None\n",

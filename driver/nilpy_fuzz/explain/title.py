@@ -63,6 +63,14 @@ def title(explanation: Explanation, minimal: Trial, divergence: Divergence, actu
     else:
         line, setting = outline(program, focus), conditions.setting()
         when, given = conditions.words()
+        lead = conditions.lead(" ".join([*when, *given]))
+        line = "; ".join([*lead, _without_print(line)]) if lead else line
+        if (
+            not given
+            and not when[1:]
+            and not any("class body" in each or "below" in each for each in when)
+        ):
+            given = conditions.class_attribute()
         if not (when or given or explanation.contrast):
             given = conditions.definition()
         if isinstance(focus, ast.Return) and " not " in verb:

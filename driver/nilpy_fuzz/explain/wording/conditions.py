@@ -136,6 +136,31 @@ class Conditions:
         given = [*self._other_code()][:1] if not (causes or when[1:]) else []
         return when or ([] if given else [text for text, _ in clauses][:_MAX_CONDITIONS]), given
 
+    def lead(self, said: str) -> list[str]:
+        """The assignments beside the focus to what it calls, unless `said` speaks of them."""
+        callees = (each.func for each in ast.walk(self._focus) if isinstance(each, ast.Call))
+        for name in (each for each in callees if isinstance(each, ast.Name)):
+            for binding in self._scoping.lookup(name.id, name)[:1]:
+                statement = self._program.statement_of(binding.node)
+                is_beside = statement in self._program.block_of(self._focus)
+                text = heading(self._program, statement)
+                if isinstance(statement, ast.Assign) and is_beside and text not in said:
+                    self._told.add(statement)
+                    return [text]
+        return []
+
+    def class_attribute(self) -> list[str]:
+        """What a class body assigns to a member that the focus reads."""
+        members = {member_in(each) for each in ast.walk(self._focus)}
+        classes = (each for each in self._program.statements if isinstance(each, ast.ClassDef))
+        return [
+            f"{code(heading(self._program, statement))} in class `{owner.name}`"
+            for owner in classes
+            for statement in owner.body
+            if isinstance(statement, ast.Assign) and statement not in self._told
+            if ast.unparse(statement.targets[0]) in members
+        ][:1]
+
     def definition(self) -> list[str]:
         """What binds a name in the focus, for a title that would otherwise leave it unexplained."""
         names = (each for each in ast.walk(self._focus) if isinstance(each, ast.Name))
@@ -163,6 +188,12 @@ class Conditions:
             if match.site.op == "call" and not match.site.marks:
                 continue  # It only sets the program going.
             if is_telling and statement not in self._told and match.site.op not in _DECLARATIONS:
+                if heading(self._program, statement) == heading(self._program, self._focus):
+                    continue
+                function = scope_of(self._program, statement)
+                if match.site.op == "yield" and isinstance(function, FUNCTIONS):
+                    yield f"that `{function.name}` is a generator"
+                    continue
                 whole = outline(self._program, statement)
                 is_short = len(whole) <= MAX_CODE and not whole.endswith(": ...")
                 is_short &= statement not in self._program.ancestors(self._focus)
