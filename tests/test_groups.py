@@ -83,6 +83,7 @@ def rows(user, *words):
         (finding(**FLOORING), finding(**BOTH, modules={"m.py": ""}), False),
         (finding(trigger=""), finding(trigger=""), False),
         (finding("abcd", **FLOORING), finding("abce", **SWAPPING), True),
+        (finding("abcd", **FLOORING), finding("abcd", **SWAPPING, **REFUSED), False),
         (finding("abcd", **FLOORING), finding("aefg", **SWAPPING), False),
     ],
 )

@@ -41,7 +41,8 @@ def choose_group(
     for name, first in firsts.items():
         pairs = (first, finding), (finding, first)
         matches = sum(trigger_matches(one, other, read_sites) for one, other in pairs)
-        shared = shared_code(finding, first)
+        # All refusals of one procedure share much code, whatever they say.
+        shared = cause_of(first).could_give(finding.divergence) and shared_code(finding, first)
         if matches or shared >= MIN_SHARED_CODE:
             likeness[name] = matches, shared
     return max(likeness, key=likeness.__getitem__, default=None)
