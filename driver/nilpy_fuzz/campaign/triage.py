@@ -332,7 +332,9 @@ class _Triage:
             reducer.passing,
             blames_back_end=finding.lane == "A",
         )
-        trigger = "" if is_refuted(explanation.trigger, way) else finding.trigger
+        # A failure at run time may hang on its values, so that is left to the tests in use.
+        is_wide = finding.divergence.is_at_compile_time and is_refuted(explanation.trigger, way)
+        trigger = "" if is_wide else finding.trigger
         finding = replace(finding, inside=inside, trigger=trigger)
         if is_flaky:
             finding = replace(finding, title=f"Only sometimes: {finding.title}")
