@@ -197,7 +197,10 @@ def test_after_sigkill_the_ledger_opens_whole_and_the_next_run_resumes(user, kil
             filed = set()
     queued = len(list(user.folder.glob("ledger/pxx/queue/*.json")))
     last = user("run", "--cases", 150, "--seed", 1, *SMALL, "--json").json
-    assert (last["resumed"], last["untriaged"], len(user.findings())) == (queued, 0, 3)
+    assert (last["resumed"], last["untriaged"]) == (queued, 0)
+    # Which of the faults it meets depends on when the kills came.
+    kept = {each["id"] for each in user.findings("--all")}
+    assert kept and filed <= kept
     assert not list(user.scratch.iterdir())
 
 
