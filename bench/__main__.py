@@ -6,6 +6,7 @@ import click
 from bench.campaigns import dask, dodging, findings, scaling, throughput
 from bench.command import compiles_worth, nilpy_fuzz, row
 from bench.exports import exports
+from bench.generator import generator
 from bench.inside import grouping, suspects, tracing
 from bench.ledgers import checking, reading, recheck
 from bench.peers import peers
@@ -14,7 +15,7 @@ from bench.shrinking import growth, real, refusals, shrinking
 _ALL = (findings, recheck, checking, reading, shrinking, refusals, real, growth, peers, exports)
 BENCHMARKS = {
     each.__name__: each
-    for each in (*_ALL, throughput, scaling, dask, dodging, suspects, grouping, tracing)
+    for each in (*_ALL, generator, throughput, scaling, dask, dodging, suspects, grouping, tracing)
 }
 
 

@@ -77,7 +77,7 @@ _MONTY = Profile(
         callables.is-callable class.ordered-dataclass class.super
         classes.builtin-base annotation.overload
         exceptions.own-class exceptions.arguments dunder.comparison dunder.format dunder.getattr
-        dunders.in-place dunders.mapping dunders.ordering spelling.print-file
+        dunders.absent dunders.in-place dunders.mapping dunders.ordering spelling.print-file
     """,
     lacks_modules="codecs configparser html io string textwrap urllib.parse",
 )

@@ -7,8 +7,8 @@ import pytest
 from conftest import script
 from test_warm import build, outcome
 
-from nilpy_fuzz.campaign.fuzz import Batch, fuzz
-from nilpy_fuzz.campaign.rotation import Rotation
+from nilpy_fuzz.campaign.fuzzing.batch import Batch, fuzz
+from nilpy_fuzz.campaign.fuzzing.rotation import Rotation
 from nilpy_fuzz.execution import warm
 from nilpy_fuzz.execution.cache import Learnt
 from nilpy_fuzz.execution.costs import Costs

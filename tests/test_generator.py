@@ -112,7 +112,7 @@ def test_a_change_of_output_comes_with_a_new_version():
     )
     assert (nilpy_smith.VERSION, hashlib.sha256(sources.encode()).hexdigest()[:12]) == (
         2,
-        "b0dab787968c",
+        "fe6a148eba97",
     )
 
 

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from nilpy_fuzz.campaign.probes import Probes
+from nilpy_fuzz.campaign.fuzzing.probes import Probes
 from nilpy_fuzz.execution.outcome import Divergence
 from nilpy_fuzz.source.files import digest
 from nilpy_smith import FEATURES
@@ -14,7 +14,9 @@ from nilpy_smith import FEATURES
 def probed():
     """By a build that has no `re`, no `os.path.split` or `splitext`, and no `swapcase`."""
     trials, sources = {}, []
-    probes = Probes(SimpleNamespace(learnt=SimpleNamespace(trials=trials)), "nilpy")
+    probes = Probes(
+        SimpleNamespace(learnt=SimpleNamespace(trials=trials)), "nilpy", SimpleNamespace(reached={})
+    )
     while job := probes.usual_job() or probes.rare_job():
         for files in job.arguments[0]:
             sources.append(files.main)

@@ -2,8 +2,8 @@
 
 import pytest
 
-from nilpy_fuzz.campaign.coverage import Steering
-from nilpy_fuzz.campaign.fuzz import Batch, cut_from_each_file, fuzz, present_in_any_file
+from nilpy_fuzz.campaign.fuzzing.batch import Batch, cut_from_each_file, fuzz, present_in_any_file
+from nilpy_fuzz.campaign.fuzzing.steering import Steering
 from nilpy_fuzz.execution.cache import Learnt
 from nilpy_fuzz.execution.costs import Costs
 from nilpy_fuzz.execution.pack import as_module

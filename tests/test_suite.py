@@ -8,11 +8,11 @@ from test_tracing import write_map
 from test_warm import build
 
 from nilpy_fuzz.campaign import scheduler
-from nilpy_fuzz.campaign.mutation import mutate
+from nilpy_fuzz.campaign.fuzzing.mutation import mutate
+from nilpy_fuzz.campaign.fuzzing.splicing import splice
 from nilpy_fuzz.campaign.suite.candidates import Candidate, Candidates
 from nilpy_fuzz.campaign.suite.cover import Cover
 from nilpy_fuzz.campaign.suite.keeper import Suite
-from nilpy_fuzz.campaign.suite.splicing import splice
 from nilpy_fuzz.campaign.suite.stored import Member, StoredSuite
 from nilpy_fuzz.execution.ways import in_bulk
 from nilpy_fuzz.explain.recognise import KnownCauses

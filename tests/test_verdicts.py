@@ -9,7 +9,7 @@ import sys
 import pytest
 from conftest import picky, plant, script
 
-from nilpy_fuzz.campaign.mutation import constructs, mutate
+from nilpy_fuzz.campaign.fuzzing.mutation import constructs, mutate
 from nilpy_fuzz.execution import ways
 from nilpy_fuzz.execution.launcher import Limits
 from nilpy_fuzz.execution.ways import RUNS_FOR_EVIDENCE

@@ -204,6 +204,14 @@ def _lazy_pipeline(place: Place) -> None:
     place.see(f"next({held}, 0)")
 
 
+@scenario("loops.exhausted")
+def _exhausted(place: Place) -> None:
+    """Whichever of a zip's sources ends first, the others keep what it has not taken."""
+    sources = [place.hold("iter($)", _pipeline(place, 0)) for _ in range(place.dice.between(1, 4))]
+    place.see(f"list(zip({', '.join(sources)}))")
+    place.see(f"[{', '.join(f'next({each}, 0)' for each in sources)}]")
+
+
 @scenario("loops.changed-while-running")
 def _changed_while_running(place: Place) -> None:
     """A list is live, and a range is not."""

@@ -299,6 +299,48 @@ def _mapping(place: Place) -> None:
     place.see(f"{made}.{member}")
 
 
+_PROTOCOLS = (
+    "{0}[0]", "{0}[0] = 1", "del {0}[0]", "int({0})", "float({0})", "len({0})", "abs({0})", "-{0}",
+    "{0} + 1", "2 * {0}", "{0} < {0}", "1 in {0}", "list({0})", "next({0})", "{0}()", "[5][{0}]",
+    "sorted([{0}, {0}])",
+)  # fmt: skip
+
+
+@scenario("dunders.absent")
+def _absent(place: Place) -> None:
+    """An object is asked for protocols that its class does not have."""
+    made = place.hold("$", place.carry(Expr(f"{_simple_class(place)[0]}(1)")))
+    for use_of_it in place.dice.shuffled(_PROTOCOLS)[:3]:
+        with place.block("try:") as body:
+            if " = " in use_of_it or use_of_it.startswith("del"):
+                body.say(use_of_it.format(made))
+            else:
+                body.hold(use_of_it.format(made))
+        with place.block("except TypeError:") as handler:
+            handler.mark()
+
+
+@scenario("dunders.shown")
+def _shown(place: Place) -> None:
+    """An object's text, wherever it is asked for."""
+    names = place.dice.pick([("repr",), ("repr", "str")])
+    owner, _ = _simple_class(
+        place, *((f"__{each}__(self)", f'return "{each}" + str(self.{{0}})') for each in names)
+    )
+    made = place.hold("$", place.carry(place.expr(f"{owner}($scalar)")))
+    ways = [
+        "{}",
+        "[{}, 1]",
+        "({},)",
+        '{{"k": {}}}',
+        "str([{}][0])",
+        "repr([{}, 1][0])",
+        'f"{{{}}}"',
+    ]
+    for each in place.dice.shuffled(ways)[:3]:
+        place.see(each.format(made))
+
+
 @scenario("dunders.sum")
 def _sum(place: Place) -> None:
     other, kind = place.name("p"), place.pick("int", "str", "ints")

@@ -55,6 +55,20 @@ def _same_inner_name(place: Place) -> None:
         place.see(f"{outer}(${given.kind})")
 
 
+@scenario("scoping.redefined")
+def _redefined(place: Place) -> None:
+    """A nested def is defined again, and a variable still holds the first."""
+    outer, name = place.name("f"), place.name("f")
+    with place.top().define(f"def {outer}():") as body:
+        held = []
+        for _ in range(2):
+            with body.define(f"def {name}():") as inner:
+                inner.say("return $any")
+            held.append(body.hold(name))
+        body.say(f"return [{held[0]}(), {name}()]")
+    place.see(f"{outer}()")
+
+
 @scenario("scoping.siblings")
 def _siblings(place: Place) -> None:
     """A nested def calls one that is defined after it, and each captures variables of its own."""

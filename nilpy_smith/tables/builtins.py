@@ -63,6 +63,36 @@ def _mixed() -> Iterator[Row]:
         yield f"bag.{name}", f"$bag.{name}($bag)", "bool"
 
 
+def _untyped() -> Iterator[Row]:
+    """Operators on items of a mixed list, whose types are known only as the program runs."""
+    for name, symbol in {"and": "&", "or": "|", "xor": "^"}.items():
+        yield f"untyped.bit-{name}", f'[$int, ""][0] {symbol} [$int, $bool][$place]', "int"
+    for name, symbol in {"lshift": "<<", "rshift": ">>"}.items():
+        yield f"untyped.{name}", f'[$int, ""][0] {symbol} $shift', "int"
+    for name, symbol in {"neg": "-", "plus": "+", "invert": "~"}.items():
+        yield f"untyped.{name}", f'{symbol}[$int, ""][0]', "int"
+    for kind in ("str", "bytes", "ints", "row"):
+        yield f"untyped.add-{kind}", f"[${kind}, 0][0] + ${kind}", kind
+        yield f"untyped.repeat-{kind}", f"$count * [${kind}, 0][0]", kind
+        yield f"untyped.order-{kind}", f"[${kind}, 0][0] > ${kind}", "bool"
+
+
+def _generator_arguments() -> Iterator[Row]:
+    """The items have no effect, as pxx is known to compute them all at once."""
+    for name, result in {"set": "bag", "any": "bool", "all": "bool"}.items():
+        yield f"consumer.{name}-of-generator", f"{name}(n % 3 for n in $iterable)", result
+    yield "consumer.dict-of-generator", "dict((n % 3, n) for n in $iterable)", "registry"
+    yield "consumer.min-of-generator", "min(-n for n in $full_row)", "int"
+    yield "consumer.enumerate-generator", "list(enumerate(n + 1 for n in $iterable))", ""
+
+
+def _errors_as_values() -> Iterator[Row]:
+    for name in ("str", "repr"):
+        yield f"error.{name}", f"{name}(ValueError($scalar))", "str"
+        yield f"error.{name}-of-key", f"{name}(KeyError($scalar))", "str"
+    yield "error.arguments", "TypeError($scalar, $any).args", ""
+
+
 _ARGUMENTS: list[Row] = [
     ("str.casefold", "$str.casefold()", "str"),
     ("str.count-from", "$str.count($char, $cut)", "int"),
@@ -79,6 +109,9 @@ _ARGUMENTS: list[Row] = [
     ("str.of-bytes", 'str($full_bytes, "utf-8")', "str"),
     ("str.int-prefixed", "int(hex($int), 16)", "int"),
     ("str.int-binary", "int(bin($int), base=0)", "int"),
+    ("str.int-long", 'int(str($tame) + "0" * 20)', ""),
+    ("int.long-power", "2 ** (60 + $width)", ""),
+    ("int.inverse", "pow($positive, -1, 101)", "int"),
     ("str.window", "$str[$cut:$cut:$stride]", "str"),
     ("str.head", "$str[:$cut]", "str"),
     ("str.tuple", "tuple($str)", ""),
@@ -145,6 +178,9 @@ _ARGUMENTS: list[Row] = [
     ("ints.map-float", "list(map(float, $ints))", "floats"),
     ("ints.map-abs", "list(map(abs, $ints))", "ints"),
     ("ints.sorted-abs", "sorted($ints, key=abs, reverse=$bool)", "ints"),
+    ("ints.sorted-no-key", "sorted($ints, key=None)", "ints"),
+    ("ints.max-no-key", "max($full_ints, key=None)", "int"),
+    ("number.sum", "sum([$tame, $exact, $bool], $tame)", "number"),
     ("ints.min-many", "min($int, $int, $int, $int, $int)", "int"),
     ("strs.sorted-lower", "sorted($strs, key=str.lower)", "strs"),
     ("strs.map-len", "list(map(len, $strs))", "ints"),
@@ -152,6 +188,9 @@ _ARGUMENTS: list[Row] = [
     ("row.spread", "(*$ints, $int)", "row"),
     ("row.key", "{$row: 1, $pair: 2}.get($row)", "any"),
     ("span.item", "range($cut, 12)[$place]", "int"),
+    ("span.list", "list($span)", "ints"),
+    ("span.repr", "repr($span)", "str"),
+    ("span.sum", "sum($span, $exact)", "float"),
     ("span.slice", "$span[$cut:$cut:$stride]", "span"),
     ("span.eq", "$span == $span", "bool"),
     ("span.len", "len($span)", "int"),
@@ -170,6 +209,7 @@ _ARGUMENTS: list[Row] = [
     ("table.max-by-value", "max($full_table.items(), key=lambda n: n[1])", ""),
     ("registry.get", "$registry.get($scalar, $any)", "any"),
     ("registry.eq", "$registry == $registry", "bool"),
+    ("bag.spread", "{*$ints, $int}", "bag"),
     ("bag.le", "$bag <= $bag", "bool"),
     ("bag.ge", "$bag >= $bag", "bool"),
     ("bag.copy", "$bag.copy()", "bag"),
@@ -218,7 +258,15 @@ _ARGUMENTS: list[Row] = [
     ("consumer.sum-from", "sum($iterable, start=$int)", "int"),
 ]
 
-ROWS = [*_text_arguments(), *_binary(), *_mixed(), *_ARGUMENTS]
+ROWS = [
+    *_text_arguments(),
+    *_binary(),
+    *_mixed(),
+    *_untyped(),
+    *_generator_arguments(),
+    *_errors_as_values(),
+    *_ARGUMENTS,
+]
 
 FAILURES: list[Row] = [
     ("failure.int-division", "$int // $zero", "ZeroDivisionError"),
@@ -262,6 +310,11 @@ FAILURES: list[Row] = [
     ("failure.static-len", "len($scalar)", "TypeError"),
     ("failure.subscript", "[$any][0][$place]", "Exception"),
     ("failure.tuple-key", "$registry[$pair]", "KeyError"),
+    ("failure.arity", "[lambda n: n, lambda: 1, lambda n, m=2: m][$place]($int)", "TypeError"),
+    ("failure.pop", "$table.popitem()", "KeyError"),
+    ("failure.infinite", 'int([$float, float("inf")][$place])', "OverflowError"),
+    ("failure.overflow", "round(math.exp([$fraction, 1000.0][$place]), 6)", "OverflowError"),
+    ("failure.log", "round(math.log($tame), 6)", "ValueError"),
     ("failure.sqrt", "math.sqrt($tame)", "ValueError"),
     ("failure.json", "json.loads($str)", "ValueError"),
 ]

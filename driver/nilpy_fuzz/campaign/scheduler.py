@@ -9,22 +9,19 @@ from functools import partial
 from pathlib import Path
 
 from nilpy_fuzz.campaign.bookkeeping import Books
-from nilpy_fuzz.campaign.corpus import Corpus, list_corpus
-from nilpy_fuzz.campaign.coverage import Steering
-from nilpy_fuzz.campaign.fuzz import MUTANT, Batch, Harvest, Mutation, Order, fuzz
-from nilpy_fuzz.campaign.mutation import Parent
-from nilpy_fuzz.campaign.probes import Probes
+from nilpy_fuzz.campaign.fuzzing.batch import MUTANT, Batch, Harvest, Mutation, Order, fuzz
+from nilpy_fuzz.campaign.fuzzing.corpus import Corpus, list_corpus
+from nilpy_fuzz.campaign.fuzzing.mutation import Parent
+from nilpy_fuzz.campaign.fuzzing.probes import Probes
+from nilpy_fuzz.campaign.fuzzing.rotation import Flags, Rotation
+from nilpy_fuzz.campaign.fuzzing.steering import Steering
 from nilpy_fuzz.campaign.recheck import due_for_recheck
-from nilpy_fuzz.campaign.rotation import Flags, Rotation
 from nilpy_fuzz.campaign.session import Job, Session
 from nilpy_fuzz.campaign.suite.keeper import Suite
 from nilpy_fuzz.campaign.triage_queue import TriageQueue
 from nilpy_fuzz.errors import CannotWork
-from nilpy_fuzz.inside.procedures import add_blocks
-from nilpy_fuzz.inside.reach import Reach
 from nilpy_fuzz.ledger.case import Origin
 from nilpy_fuzz.ledger.history import add_counts, new_counts, read_coverage, unique_stem
-from nilpy_fuzz.ledger.reach import add_reach
 from nilpy_fuzz.ledger.store import Ledger
 from nilpy_fuzz.source.files import Files
 from nilpy_fuzz.storage import write_json_by_key
@@ -35,7 +32,10 @@ from nilpy_smith.dice import Dice
 _LONG_QUEUE_FOR_EACH_WORKER = 8
 """Fuzzing waits from here on. A few cases in hand let triage choose the unfamiliar ones."""
 _SLOW_SHARE, _COMPILES_FOR_A_SLOW_CASE = 0.1, 25
-_COMPILES_FOR_A_BATCH = 8
+_UNHURRIED_SHARE = 0.12
+_PROBING_SHARE = 0.6
+"""Past this, what the probes have found goes first, so that even a short run files something."""
+_COMPILES_TO_TRIAGE_A_BATCH = 50
 _CASES_WORTH_RARE_PROBES = 500
 _INTAKE_SHARE = 0.15
 _MUTATION_SHARE, _MUTATION_SHARE_WITH_CORPUS = 0.03, 0.7
@@ -79,7 +79,6 @@ class Campaign:
             keeps_offshoots=plan.profile == "nilpy" and not session.baseline,
             is_favoured=lambda case: bool(plan.corpus) and case.origin.made_by.startswith(MUTANT),
         )
-        self.probes = Probes(session, plan.profile)
         self.rotation = Rotation(session.setup.target, session.learnt)
         self._dice = Dice(f"campaign {plan.seed}")
         own_seeds = list_corpus(CORPUS / "seeds") if plan.profile == "nilpy" else []
@@ -87,12 +86,12 @@ class Campaign:
         self.corpus = Corpus(session, self._dice.some(paths, len(paths), lambda _: 1))
         # Its programs are in the target's own dialect, which a smaller profile may lack.
         self.suite = Suite(session, ledger, is_on=plan.profile == session.setup.target.profile)
+        self.probes = Probes(session, plan.profile, self.suite)
         self.recheck = due_for_recheck(session, ledger)
         self.is_rechecking = bool(self.recheck.changes)
         self.cells = new_counts()
         """Those reached by this run."""
         self.triggers = new_counts()
-        self.reach = Reach()
         self.first_seed = self.next_seed = plan.seed * _SEEDS_TO_A_RUN
         self._coverage_path = ledger.folder / "coverage" / f"{unique_stem()}.json"
         self._steering = Steering(plan.profile, read_coverage(ledger.folder), session.learnt)
@@ -116,9 +115,6 @@ class Campaign:
             self.session.drive(self._next_job, partial(self._tick, watch))
         finally:
             self._save()
-            self.suite.add_to(self.reach)
-            with books.ledger.locked():
-                add_reach(books.ledger.folder, self.reach)
 
     def _tick(self, watch: Callable[[], None]) -> None:
         if self.plan.stop_on_new and self.books.new:
@@ -158,7 +154,8 @@ class Campaign:
             yield self.corpus.next_job
         if not self.probes.running and not self.corpus.running:
             yield self.queue.next_job
-            yield partial(self.queue.next_job, slow=True)
+            yield partial(self.queue.next_job, "unhurried")
+            yield partial(self.queue.next_job, "slow")
             if self.suite.traced < int(_TRACED_SHARE_IF_UNTIMED * self.counts["cases"]):
                 yield self.suite.next_job
             yield self._batch_job
@@ -174,20 +171,25 @@ class Campaign:
     def _timed_choices(self) -> Iterator[_Choice]:
         if not self.counts["cases"] and not self._batches_running:
             yield self._batch_job
+        if self._share("probes") > _PROBING_SHARE:
+            yield self.queue.next_job
         yield self.probes.usual_job
         if not self.corpus.running and self._share("corpus") < _INTAKE_SHARE:
             yield self.corpus.next_job
         if self._share("suite") < _SUITE_CPU_SHARE:
             yield self.suite.next_job
         if self._is_slow_case_due():
-            yield partial(self.queue.next_job, slow=True)
+            yield partial(self.queue.next_job, "slow")
+        if self._share("unhurried") < _UNHURRIED_SHARE:
+            yield partial(self.queue.next_job, "unhurried")
         long_queue = _LONG_QUEUE_FOR_EACH_WORKER * self.session.pool.size
-        is_short = len(self.queue.waiting(slow=False)) < long_queue
+        is_short = len(self.queue.waiting("usual")) < long_queue
         has_room = 2 * self._batches_running < self.session.pool.size
-        if is_short and has_room and self._can_afford(_COMPILES_FOR_A_BATCH):
+        if is_short and has_room and self._can_afford(_COMPILES_TO_TRIAGE_A_BATCH):
             yield self.probes.rare_job
             yield self._batch_job
         yield self.queue.next_job
+        yield partial(self.queue.next_job, "unhurried")
         yield self.probes.rare_job
         yield self._batch_job
 
@@ -282,8 +284,6 @@ class Campaign:
             self._steering.risk(each) if isinstance(each, Recipe) else _USUAL_RISK
             for each in orders
         )
-        reached = self.reach.blocks
-        add_blocks(reached, self.suite.cover.blocks)
         batch = Batch(
             orders,
             tuple(risks),
@@ -291,7 +291,7 @@ class Campaign:
             self.plan.dodges,
             self.plan.triage and not self.session.baseline,
             self.rotation.needs_probe(flags),
-            reached,
+            self.suite.reached,
         )
         purpose = "mutation" if source in ("corpus", "suite") else "fuzz"
         self._ordered += len(fresh)
@@ -328,7 +328,6 @@ class Campaign:
                 self.counts["dropped"] += 1
         for origin in stale if harvest.is_whole else ():
             self.queue.forget(origin.files.key)
-        self.reach.add(harvest.reach)
         self.suite.offer(harvest.candidates, harvest.reach)
         add_counts(self.cells, harvest.cells)
         add_counts(self.triggers, harvest.triggers)

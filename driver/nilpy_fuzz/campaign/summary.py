@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import psutil
 
-from nilpy_fuzz.campaign.coverage import reach
+from nilpy_fuzz.campaign.fuzzing.steering import reach
 from nilpy_fuzz.campaign.scheduler import Campaign
 from nilpy_fuzz.execution.outcome import TOLERANCES
 from nilpy_smith import VERSION
@@ -22,6 +22,7 @@ _PURPOSES = (
     "triage",
     "refusals",
     "slow",
+    "unhurried",
     "probes",
     "corpus",
     "recheck",
@@ -94,7 +95,7 @@ def summarise(campaign: Campaign) -> Summary:
     reached = reach(campaign.cells, plan.profile)
     made = max(campaign.counts["cases"] + campaign.counts["dodged"], 1)
     tracing = session.setup.target.tracing
-    executed = campaign.reach.shares(tracing)
+    executed = campaign.suite.reach.shares(tracing)
     dodges = Counter(
         {
             cause.id: campaign.triggers[cause.triggers[0]]["dodged"]
@@ -145,6 +146,6 @@ def summarise(campaign: Campaign) -> Summary:
         else {},
         executed=executed,
         never_executed=tuple(
-            each.procedure for each in campaign.reach.never_run(tracing)[:_LARGEST_PROCEDURES]
+            each.procedure for each in campaign.suite.reach.never_run(tracing)[:_LARGEST_PROCEDURES]
         ),
     )

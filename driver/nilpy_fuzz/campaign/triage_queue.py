@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
+from typing import Literal
 
 from nilpy_fuzz.campaign.bookkeeping import Books
 from nilpy_fuzz.campaign.priority import most_promising
@@ -13,6 +14,12 @@ from nilpy_fuzz.ledger.history import new_counts
 
 _TRAITS = "traits"
 _MAX_LOSSES = 3
+
+Lane = Literal["usual", "slow", "unhurried"]
+
+
+def _lane(case: Case) -> Lane:
+    return "slow" if case.is_slow else "unhurried" if case.can_wait else "usual"
 
 
 class TriageQueue:
@@ -46,25 +53,25 @@ class TriageQueue:
         if key not in self.cases:
             self._books.stored_queue.remove(key)
 
-    def waiting(self, *, slow: bool) -> list[Case]:
+    def waiting(self, lane: Lane) -> list[Case]:
         idle = (case for key, case in self.cases.items() if key not in self._busy)
-        return [case for case in idle if case.is_slow == slow]
+        return [case for case in idle if _lane(case) == lane]
 
     @property
     def has_slow_case_in_hand(self) -> bool:
         return any(self.cases[key].is_slow for key in self._busy)
 
-    def next_job(self, *, slow: bool = False) -> Job | None:
-        if not (waiting := self.waiting(slow=slow)):
+    def next_job(self, lane: Lane = "usual") -> Job | None:
+        if not (waiting := self.waiting(lane)):
             return None
         case = most_promising(waiting, self._books.experience[_TRAITS], self._is_favoured)
         self._busy.add(case.key)
         seen = new_counts()
         seen[_TRAITS].update(case.traits)
         self._books.learn(seen)
-        policy = Policy(may_be_slow=slow, keeps_offshoots=self._keeps_offshoots)
+        policy = Policy(may_be_slow=lane == "slow", keeps_offshoots=self._keeps_offshoots)
         return Job(
-            "slow" if slow else "refusals" if case.is_at_compile_time else "triage",
+            lane if lane != "usual" else "refusals" if case.is_at_compile_time else "triage",
             triage,
             (case, policy),
             partial(self._take, case),

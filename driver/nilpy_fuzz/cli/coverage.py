@@ -14,8 +14,8 @@ from nilpy_fuzz.source.files import read_files
 from nilpy_fuzz.targets.config import find_target
 
 
-def _reach_of(common: Common, files: tuple[Path, ...]) -> Reach | None:
-    """None if it was interrupted."""
+def _reach_of(common: Common, files: tuple[Path, ...]) -> tuple[Reach | None, dict[str, int]]:
+    """No reach if it was interrupted. Also counts the programs."""
     # Only here, as reading the ledger's needs none of it.
     from nilpy_fuzz.campaign.reaching import Reaching
     from nilpy_fuzz.report.progress import watching
@@ -25,11 +25,14 @@ def _reach_of(common: Common, files: tuple[Path, ...]) -> Reach | None:
         work = Reaching(session, programs)
         with watching(lambda: f"traced {work.done} of {len(programs)} programs") as watch:
             work.run(watch)
-    for name, reason in work.skipped.items():
+    traced = work.traced
+    for name, reason in traced.skipped.items():
         say(f"left out {name}: {reason}")
-    if len(work.skipped) == len(programs):
+    if len(traced.skipped) == len(programs):
         raise CannotWork("no program could be traced")
-    return None if session.is_interrupted else work.reach
+    counts = {"programs": len(programs) - len(traced.skipped), "compiled": traced.compiled}
+    say("{compiled} of {programs} programs compiled".format(**counts))
+    return None if session.is_interrupted else traced.reach, counts
 
 
 @command("coverage tests/*.npy", runs_programs=True)
@@ -44,7 +47,7 @@ def _reach_of(common: Common, files: tuple[Path, ...]) -> Reach | None:
 )
 def coverage(common: Common, files: tuple[Path, ...], top: int) -> int:
     """Say what the ledger's campaigns, or these programs, reach in the compiler and its runtime."""
-    reach = _reach_of(common, files) if files else read_reach(common.ledger.folder)
+    reach, counts = _reach_of(common, files) if files else (read_reach(common.ledger.folder), {})
     if not reach:
         return INTERRUPTED
     if not reach.procedures:
@@ -54,7 +57,7 @@ def coverage(common: Common, files: tuple[Path, ...], top: int) -> int:
         )
     tracing = find_target(common.target).tracing
     if common.as_json:
-        print_json(reach_as_json(reach, tracing))
+        print_json(reach_as_json(reach, tracing) | counts)
     else:
         show_reach(reach, tracing, top)
     return 0

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from nilpy_fuzz.execution.compiler import Compiler
 from nilpy_fuzz.execution.outcome import CANARY
-from nilpy_fuzz.explain.suspects import Inside, Suspect
+from nilpy_fuzz.explain.suspects import MAX_SUSPECTS, Inside, Suspect
 from nilpy_fuzz.inside.code import BuildCode
 from nilpy_fuzz.inside.ordinary import Ordinary, ordinary
 from nilpy_fuzz.inside.procedures import Blocks, Procedure, add_blocks, bits
@@ -16,7 +16,6 @@ from nilpy_fuzz.source.files import Files
 from nilpy_fuzz.source.subject import Subject
 
 _NEIGHBOURS = 5
-_SUSPECTS = 5
 _OWN_CODE = Suspect("the compiled program's own code")
 
 # What each sign adds to the logarithm of a procedure's odds. Fitted to upstream's past fixes.
@@ -85,7 +84,7 @@ class _Ranking:
             if blames_back_end or not self._code.is_plumbing(each)
             if (mask := self._repro.blocks[each.key] & ~self._usual.reached(each.key))
         }
-        suspects = tuple(map(self._suspect, [*by_name.values()][:_SUSPECTS]))
+        suspects = tuple(map(self._suspect, [*by_name.values()][:MAX_SUSPECTS]))
         return Inside(suspects, self._died_in(), rare_blocks)
 
 

@@ -9,7 +9,7 @@ from nilpy_fuzz.explain.causes import Cause, present
 from nilpy_fuzz.explain.variations import VARIATIONS
 from nilpy_fuzz.explain.variations.values import fuller_values
 from nilpy_fuzz.explain.variations.variation import Variation
-from nilpy_fuzz.shrink.slipping import writes_something_new
+from nilpy_fuzz.shrink.slipping import broken_annotations, writes_something_new
 from nilpy_fuzz.source.program import Edit, apply, parse_if_valid
 from nilpy_fuzz.source.sites.reader import Site, sites_of
 from nilpy_fuzz.source.slices import sweep, sweeps
@@ -62,19 +62,13 @@ class Neighbour:
         return now[0] if len(now) >= len(alike(base)) else None
 
 
-def _broken_annotations(subject: Subject) -> set[str]:
-    """A compiler that trusts annotations goes wrong on each of these, whatever else it does."""
-    sites = sites_of(subject).all
-    return {key for key in ("inexact", "overflows") if any(key in each.facts for each in sites)}
-
-
 class Neighbourhood:
     def __init__(self, oracle: Oracle, base: Subject, causes: Sequence[Cause]) -> None:
         self._oracle = oracle
         self._base = base
         self._causes = causes
         self._known = present(causes, base)
-        self._broken = _broken_annotations(base)
+        self._broken = broken_annotations(base)
 
     def _observed(self, source: str) -> Subject | None:
         """None unless it is valid, and brings in nothing that could fail by itself."""
@@ -82,7 +76,7 @@ class Neighbourhood:
         if not program or writes_something_new(self._base.program, program):
             return None
         subject = self._oracle.edit(self._base, source)
-        if not subject or subject.prints_address or _broken_annotations(subject) - self._broken:
+        if not subject or subject.prints_address or broken_annotations(subject) - self._broken:
             return None
         # A neighbour with another cause would fail for that reason, and widen this trigger.
         causes = present(self._causes, subject)

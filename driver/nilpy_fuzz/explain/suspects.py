@@ -6,6 +6,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
+MAX_SUSPECTS = 5
 _Hexadecimal = Annotated[str, Meta(pattern="^[0-9a-f]+$")]
 
 

@@ -113,6 +113,11 @@ class _Table:
         self._base = minimal.subject
         self._divergence = minimal.divergence
 
+    def _presumed_causes(self, site: Site) -> set[str]:
+        """A compiler that refuses `list()` may well take `list(x)`, and no neighbour tries that."""
+        is_builtin_call = site.op.endswith("()")
+        return {"arguments"} if is_builtin_call and self._divergence.is_at_compile_time else set()
+
     def _witnesses(self) -> list[Witness]:
         program = self._base.program
         main = main_function(program)
@@ -125,7 +130,7 @@ class _Table:
         if any(each.op not in _SET_READERS for each in on_sets):
             scaffolding |= {each.node for each in on_sets if each.op in _SET_READERS}
         return [
-            Witness(site, is_essential=not site.is_plumbing)
+            Witness(site, is_essential=not site.is_plumbing, proven=self._presumed_causes(site))
             for site in sites
             if site.node not in scaffolding or site.op == "name"
         ]

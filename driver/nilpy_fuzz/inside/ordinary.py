@@ -2,13 +2,13 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.resources import files
 
 from nilpy_fuzz.execution.cache import once
-from nilpy_fuzz.inside.procedures import Blocks, add_blocks, bits
+from nilpy_fuzz.inside.procedures import ENTRY, Blocks, add_blocks, bits
 from nilpy_fuzz.inside.tracer import Tracer
 from nilpy_fuzz.source.files import digest
 
@@ -16,12 +16,11 @@ _TEXT = files("nilpy_fuzz.corpus").joinpath("ordinary.txt").read_text()
 PROGRAMS = _TEXT.split("---\n")
 _COMMON_FROM = 12
 """A block that so many reach says nothing, and gets no more breakpoints."""
-_ENTRY = 0
 
 _Counts = dict[str, dict[int, int]]
 
 
-def _common(counts: _Counts) -> Blocks:
+def _common(counts: Mapping[str, Mapping[int, int]]) -> Blocks:
     return {
         key: sum(1 << block for block, count in blocks.items() if count >= _COMMON_FROM)
         for key, blocks in counts.items()
@@ -45,7 +44,7 @@ class Ordinary:
         return sum(1 << block for block in self.counts.get(key, ()))
 
     def share_entering(self, key: str) -> float:
-        return self.counts.get(key, {}).get(_ENTRY, 0) / len(PROGRAMS)
+        return self.counts.get(key, {}).get(ENTRY, 0) / len(PROGRAMS)
 
 
 def _counts_of_all(tracer: Tracer, flags: Sequence[str]) -> _Counts:
@@ -57,10 +56,10 @@ def _count(tracer: Tracer) -> _Counts:
     counts = defaultdict(
         Counter[int], {key: Counter(each) for key, each in _counts_of_all(tracer, ()).items()}
     )
-    always = _common(dict(counts))
+    always = _common(counts)
     for program in PROGRAMS:
         # Entries are counted to the end, as they tell how usual a whole procedure is.
-        known = {key: mask & ~(1 << _ENTRY) for key, mask in _common(dict(counts)).items()}
+        known = {key: mask & ~(1 << ENTRY) for key, mask in _common(counts).items()}
         add_blocks(known, always)
         subject = tracer.compiler.oracle.observe(program)
         for key, mask in tracer.trace(subject, (), known).blocks.items():

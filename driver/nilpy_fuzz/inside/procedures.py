@@ -13,6 +13,8 @@ from nilpy_fuzz.tracing.executable import Image
 Part = Literal["compiler", "runtime"]
 Blocks = dict[str, int]
 """By a procedure's key, a bit for each of its blocks."""
+ENTRY = 0
+"""The block at which a procedure starts."""
 _NAMED_SHARE_OF_CALLS = 0.9
 
 

@@ -66,10 +66,10 @@ _TRACERS: dict[Compiler, Tracer] = {}
 
 def tracer_of(compiler: Compiler) -> Tracer | None:
     """None if this compiler cannot be traced."""
-    tracing, executable = compiler.setup.target.tracing, compiler.build.executable
     known = _TRACERS.get(compiler)
     if known and known.build == compiler.setup.build and not compiler.warm.why_not:
         return known
+    tracing, executable = compiler.setup.target.tracing, compiler.build.executable
     if not tracing or not executable or why_not_traced(compiler):
         return None
     _TRACERS[compiler] = Tracer(compiler, BuildCode(compiler, tracing, executable))

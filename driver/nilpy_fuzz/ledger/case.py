@@ -44,6 +44,8 @@ class Case:
     neighbours: tuple[str, ...] = ()
     """The pack that it diverged in, itself included. Not stored."""
     needs_neighbour: bool = False
+    can_wait: bool = False
+    """A probe that was refused. Its feature is switched off, so it hides nothing meanwhile."""
 
     @property
     def key(self) -> str:

@@ -1,14 +1,13 @@
 """What tracing a repro showed, as words and as JSON. It is a hint, and is worded as one."""
 
-from nilpy_fuzz.explain.suspects import Inside, Suspect
+from nilpy_fuzz.explain.suspects import MAX_SUSPECTS, Inside, Suspect
 from nilpy_fuzz.ledger.finding import Finding
 
 SUSPECTS_HEADING = "Where to look (a hint: code that this repro reaches and few other programs do)"
-_SUSPECTS_SHOWN = 5
 
 
 def likeliest(inside: Inside) -> tuple[Suspect, ...]:
-    return inside.suspects[:_SUSPECTS_SHOWN]
+    return inside.suspects[:MAX_SUSPECTS]
 
 
 def place_of(suspect: Suspect) -> str:

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from nilpy_fuzz.campaign.coverage import pair_counts, reach, valid_pairs
+from nilpy_fuzz.campaign.fuzzing.steering import pair_counts, reach, valid_pairs
 from nilpy_fuzz.execution.target import Target
 from nilpy_fuzz.ledger.history import Counts, read_coverage
 from nilpy_fuzz.ledger.lifecycle import first_of, groups, ranked

@@ -23,8 +23,15 @@ def behaviours(subject: Subject) -> frozenset[tuple[str, ...]]:
     return _BEHAVIOURS[subject]
 
 
+def broken_annotations(subject: Subject) -> set[str]:
+    """A compiler that trusts annotations goes wrong on each of these, whatever else it does."""
+    sites = sites_of(subject).all
+    return {key for key in ("inexact", "overflows") if any(key in each.facts for each in sites)}
+
+
 def _read_behaviours(subject: Subject) -> set[tuple[str, ...]]:
     found: set[tuple[str, ...]] = {("catches", error) for error in subject.caught}
+    found.update(("breaks an annotation", each) for each in broken_annotations(subject))
     decorated = {
         (node.name, bool(node.decorator_list))
         for node in subject.program.statements

@@ -3,9 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from nilpy_fuzz.inside.procedures import Blocks, add_blocks, bits
+from nilpy_fuzz.inside.procedures import ENTRY, Blocks, add_blocks, bits
 
-_ENTRY = 0
 _HOLDERS_OF_A_BLOCK = 3
 """A block that so many programs are known to reach is not looked for in others."""
 _HOLDERS_OF_AN_ENTRY = 20
@@ -30,7 +29,7 @@ class Cover:
     def _count(self, blocks: Blocks, change: int) -> None:
         for key, block in _each_block(blocks):
             self._holders[key, block] += change
-            enough = _HOLDERS_OF_AN_ENTRY if block == _ENTRY else _HOLDERS_OF_A_BLOCK
+            enough = _HOLDERS_OF_AN_ENTRY if block == ENTRY else _HOLDERS_OF_A_BLOCK
             if self._holders[key, block] >= enough:
                 self.common[key] = self.common.get(key, 0) | 1 << block
             elif key in self.common:

@@ -7,17 +7,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from nilpy_fuzz.campaign.mutation import Parent
+from nilpy_fuzz.campaign.fuzzing.mutation import Parent
 from nilpy_fuzz.campaign.session import Job, Session
 from nilpy_fuzz.campaign.suite.candidates import Candidate, Candidates
 from nilpy_fuzz.campaign.suite.cover import Cover
 from nilpy_fuzz.campaign.suite.stored import Member, StoredSuite
 from nilpy_fuzz.execution.compiler import OutOfTime
 from nilpy_fuzz.execution.ways import Warm
-from nilpy_fuzz.inside.procedures import Blocks
+from nilpy_fuzz.inside.procedures import Blocks, add_blocks
 from nilpy_fuzz.inside.reach import Reach
 from nilpy_fuzz.inside.tracer import tracer_of
 from nilpy_fuzz.ledger.case import Origin
+from nilpy_fuzz.ledger.reach import add_reach
 from nilpy_fuzz.ledger.store import Ledger
 from nilpy_fuzz.source.files import Files
 from nilpy_fuzz.workers.tasks import Context
@@ -68,6 +69,8 @@ class Suite:
         self._on_disk = {*self.members}
         self._at_the_start = frozenset(self.members)
         self._has_changed = self._can_trace = self._is_tracing = False
+        self.reach = Reach()
+        """What this run has executed, and what the members reach on this build."""
         self.traced = 0
         self.diverging: list[Origin] = []
         """Members that went wrong when they were traced again, for the campaign to take."""
@@ -79,8 +82,16 @@ class Suite:
     def added(self) -> int:
         return len(self.members.keys() - self._at_the_start)
 
+    @property
+    def reached(self) -> Blocks:
+        """What a batch need not look for."""
+        blocks = self.reach.blocks
+        add_blocks(blocks, self.cover.blocks)
+        return blocks
+
     def offer(self, batch: Sequence[Candidate], reach: Reach) -> None:
         """`reach` is what the batch was the first to reach."""
+        self.reach.add(reach)
         if self._is_on and reach.procedures:
             self._can_trace = True
             parts = reach.parts(self._session.setup.target.tracing)
@@ -88,12 +99,6 @@ class Suite:
             procedures = reach.procedures.items()
             blocks = {key: each.mask for key, each in procedures if each.mask and each in steering}
             self._candidates.add(batch, blocks)
-
-    def add_to(self, reach: Reach) -> None:
-        """What the members reach on this build counts as reached."""
-        for key, mask in self.cover.blocks.items():
-            if (known := reach.procedures.get(key)) and mask & ~known.mask:
-                reach.procedures[key] = replace(known, mask=known.mask | mask)
 
     def next_job(self) -> Job | None:
         if self._is_tracing or not self._can_trace:
@@ -167,10 +172,18 @@ class Suite:
     def donor(self, dice: Dice) -> Files:
         return dice.pick([*self.members.values()]).files
 
+    def _save_reach(self) -> None:
+        procedures = self.reach.procedures
+        for key, mask in self.cover.blocks.items():
+            if (known := procedures.get(key)) and mask & ~known.mask:
+                procedures[key] = replace(known, mask=known.mask | mask)
+        add_reach(self._ledger.folder, self.reach)
+
     def save(self) -> None:
-        if not self._has_changed:
-            return
         with self._ledger.locked():
+            self._save_reach()
+            if not self._has_changed:
+                return
             for name in self.members.keys() - self._on_disk:
                 self._stored.add(name, self.members[name])
             self._stored.remove(self._on_disk - self.members.keys())

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from nilpy_fuzz.campaign.coverage import cell_key
-from nilpy_fuzz.campaign.mutation import Parent, mutate
+from nilpy_fuzz.campaign.fuzzing.mutation import Parent, mutate
+from nilpy_fuzz.campaign.fuzzing.steering import cell_key
 from nilpy_fuzz.campaign.priority import traits
 from nilpy_fuzz.campaign.suite.candidates import Candidate
 from nilpy_fuzz.execution.compiler import OutOfTime

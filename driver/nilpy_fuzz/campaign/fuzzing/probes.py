@@ -2,14 +2,19 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
-from nilpy_fuzz.campaign.fuzz import origin_of
+from nilpy_fuzz.campaign.fuzzing.batch import Harvest, origin_of
 from nilpy_fuzz.campaign.priority import traits
 from nilpy_fuzz.campaign.session import Job, Session
+from nilpy_fuzz.campaign.suite.candidates import Candidate
+from nilpy_fuzz.campaign.suite.keeper import Suite
 from nilpy_fuzz.execution.outcome import Divergence, Outcome, Trial
 from nilpy_fuzz.execution.ways import Alone, in_bulk, quickest
+from nilpy_fuzz.inside.procedures import Blocks
+from nilpy_fuzz.inside.tracer import reaching
 from nilpy_fuzz.ledger.case import Case, Origin, case_of
 from nilpy_fuzz.source.files import Files, digest
 from nilpy_fuzz.workers.tasks import Context
@@ -19,13 +24,22 @@ from nilpy_smith.probes import probe_recipe
 _USUAL_TO_A_JOB, _RARE_TO_A_JOB = 150, 4
 
 
-def try_probes(context: Context, programs: Sequence[Files], are_rare: bool) -> None:
-    compiler = context.compiler
+def try_probes(
+    context: Context, programs: Sequence[Files], are_rare: bool, reached: Blocks
+) -> Harvest:
+    compiler, harvest = context.compiler, Harvest()
     subjects = [compiler.oracle.observe(files) for files in programs]
-    way = quickest(compiler)
-    trials = (
-        way.trials(subjects) if are_rare else in_bulk(compiler, (), dict.fromkeys(subjects, 1.0))
-    )
+    with reaching(compiler, reached, harvest.reach):
+        trials = list(
+            quickest(compiler).trials(subjects)
+            if are_rare
+            else in_bulk(compiler, (), dict.fromkeys(subjects, 1.0))
+        )
+    harvest.candidates = [
+        Candidate(each.subject.files, each.outcome.new_blocks, traits(each.subject))
+        for each in trials
+        if each.agrees and harvest.reach.procedures
+    ]
     held_alone = set()
     for trial in trials:
         divergence = trial.divergence
@@ -42,6 +56,7 @@ def try_probes(context: Context, programs: Sequence[Files], are_rare: bool) -> N
                 held_alone.add(trial.divergence.signature)
         if not trial.outcome.is_tolerated:
             context.known.tried[digest(trial.subject.source)] = trial.divergence
+    return harvest
 
 
 def _outcome_like(expected: str, divergence: Divergence) -> Outcome:
@@ -63,8 +78,9 @@ def _import_of(module: str) -> str:
 class Probes:
     """A library module's import is probed first, and its features only if that compiles."""
 
-    def __init__(self, session: Session, profile: str) -> None:
+    def __init__(self, session: Session, profile: str, suite: Suite) -> None:
         self._session = session
+        self._suite = suite
         self._trials = session.learnt.trials
         # So ordered, a module's first refusal is the same one in every run.
         features = sorted(PROFILES[profile].features, key=lambda each: each.is_rare)
@@ -129,7 +145,8 @@ class Probes:
         assert divergence
         probe = self._session.compiler.oracle.observe(origin.files)
         trial = Trial(probe, _outcome_like(probe.expected, divergence))
-        return case_of(trial, origin, traits(probe, divergence))
+        case = case_of(trial, origin, traits(probe, divergence))
+        return replace(case, can_wait=divergence.is_at_compile_time)
 
     def usual_job(self) -> Job | None:
         return self._job(self._imports, _USUAL_TO_A_JOB) or self._job(self._usual, _USUAL_TO_A_JOB)
@@ -149,9 +166,12 @@ class Probes:
             return None
         waiting[:] = [each for each in waiting if each.name not in names]
         self.running += 1
-        arguments = [self._origins[name].files for name in names], waiting is not self._usual
+        programs = [self._origins[name].files for name in names]
+        arguments = programs, waiting is not self._usual, self._suite.reached
         return Job("probes", try_probes, arguments, partial(self._done, names))
 
-    def _done(self, names: Sequence[str], _: None) -> None:
+    def _done(self, names: Sequence[str], harvest: Harvest | None) -> None:
         self.running -= 1
+        if harvest:
+            self._suite.offer(harvest.candidates, harvest.reach)
         self._unreported += names

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
-from nilpy_fuzz.campaign.suite.splicing import splice
+from nilpy_fuzz.campaign.fuzzing.splicing import splice
 from nilpy_fuzz.execution.oracle import Oracle
 from nilpy_fuzz.explain.variations.operations import other_operations
 from nilpy_fuzz.explain.variations.settings import (

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from nilpy_fuzz.campaign.mutation import Parent
+from nilpy_fuzz.campaign.fuzzing.mutation import Parent
 from nilpy_fuzz.campaign.session import Job, Session
 from nilpy_fuzz.errors import CannotWork
 from nilpy_fuzz.execution.oracle import Invalid

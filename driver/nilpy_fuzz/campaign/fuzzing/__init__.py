@@ -1,0 +1,1 @@
+"""Makes programs and compares them: probes, generated batches and mutants."""
