@@ -5,7 +5,6 @@ each, named after its commit.
 """
 
 import os
-import re
 import subprocess
 import sys
 from collections import defaultdict
@@ -20,9 +19,8 @@ from nilpy_fuzz.execution.costs import Costs
 from nilpy_fuzz.execution.ways import Alone, Warm
 from nilpy_fuzz.ledger.store import Record
 from nilpy_fuzz.targets.config import find_target, locate
-from nilpy_fuzz.tracing.symbols import headings
+from nilpy_fuzz.tracing.symbols import bodies, without_comments
 
-_COMMENT_OR_STRING = re.compile(r"('[^'\n]*')|\{[^}]*\}|//.*|\(\*[\s\S]*?\*\)")
 _ENOUGH_TO_WARM = 2
 
 
@@ -36,17 +34,11 @@ def plain_name(procedure: str) -> str:
 
 
 def _bodies(text: str) -> dict[str, str]:
-    """Without comments or spacing. A nested procedure is also part of the one around it."""
-    bodies: dict[str, str] = defaultdict(str)
-    found, outer = [*headings(text)], ""
-    for heading, end in zip(found, [*(each.start() for each in found[1:]), None], strict=False):
-        name = plain_name(heading["name"])
-        outer = outer if heading[0][0].isspace() else name
-        for each in {name, outer} - {""}:
-            bodies[each] += "".join(
-                _COMMENT_OR_STRING.sub(r"\1", text[heading.end() : end]).split()
-            )
-    return bodies
+    """Without comments or spacing."""
+    found: dict[str, str] = defaultdict(str)
+    for name, _, body in bodies(text):
+        found[plain_name(name)] += "".join(without_comments(body).split())
+    return found
 
 
 @cache

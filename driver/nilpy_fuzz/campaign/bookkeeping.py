@@ -49,6 +49,11 @@ class Books:
         """The other findings that this command has filed or reopened."""
         return [self.records[name] for name in self._related if name in self.records]
 
+    @property
+    def has_news(self) -> bool:
+        """A group is a guess, and a regression is news whatever it looks like."""
+        return bool(self.new or (self._session.baseline and self.related))
+
     def _is_in_new_group(self, name: str) -> bool:
         new_groups = {lifecycle.first_of(self.records, each.id) for each in self.new}
         return lifecycle.first_of(self.records, name) in new_groups
@@ -69,6 +74,9 @@ class Books:
         add_counts(self._new_experience, counts)
 
     def causes(self) -> list[Cause]:
+        if self._session.baseline:
+            # The baseline says what is old. An old bug's trigger could match a regression.
+            return lifecycle.causes({each.id: each for each in (*self.new, *self.related)})
         known = [*self._session.catalogue_causes(), *lifecycle.causes(self.records)]
         return [self._weighed(each) if each.triggers else each for each in known]
 
@@ -112,7 +120,12 @@ class Books:
         if outcome == "reopened":
             return self._note_reopened(name), name
         if outcome == "hit":
-            return "intended" if self.records[name].entry.status == "intended" else "known", name
+            if self.records[name].entry.status == "intended":
+                return "intended", name
+            if not self._session.baseline or self.is_news(name):
+                return "known", name
+            # A regression fails the check for as long as it is there.
+            outcome = "related"
         (self._new if outcome == "new" else self._related).append(name)
         return outcome, name
 

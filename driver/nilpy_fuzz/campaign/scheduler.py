@@ -1,33 +1,24 @@
-"""A campaign: decides whether each free worker probes, fuzzes or triages."""
+"""A campaign on one build: decides whether each free worker probes, fuzzes or triages."""
 
 import math
-import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
-from nilpy_fuzz.campaign.bookkeeping import Books
-from nilpy_fuzz.campaign.fuzzing.batch import MUTANT, Batch, Harvest, Mutation, Order, fuzz
-from nilpy_fuzz.campaign.fuzzing.corpus import Corpus, list_corpus
+from nilpy_fuzz.campaign.frame import Campaign, Plan
+from nilpy_fuzz.campaign.fuzzing.batch import Batch, Harvest, fuzz
 from nilpy_fuzz.campaign.fuzzing.mutation import Parent
-from nilpy_fuzz.campaign.fuzzing.probes import Probes
-from nilpy_fuzz.campaign.fuzzing.rotation import Flags, Rotation
+from nilpy_fuzz.campaign.fuzzing.orders import Mutation, Order
+from nilpy_fuzz.campaign.fuzzing.rotation import Flags
 from nilpy_fuzz.campaign.fuzzing.steering import Steering
 from nilpy_fuzz.campaign.recheck import due_for_recheck
 from nilpy_fuzz.campaign.session import Job, Session
-from nilpy_fuzz.campaign.suite.keeper import Suite
-from nilpy_fuzz.campaign.triage_queue import TriageQueue
-from nilpy_fuzz.errors import CannotWork
 from nilpy_fuzz.ledger.case import Origin
 from nilpy_fuzz.ledger.history import add_counts, new_counts, read_coverage, unique_stem
 from nilpy_fuzz.ledger.store import Ledger
-from nilpy_fuzz.source.files import Files
 from nilpy_fuzz.storage import write_json_by_key
-from nilpy_fuzz.targets.pxx.catalogue import CORPUS
 from nilpy_smith import FEATURES, Recipe
-from nilpy_smith.dice import Dice
 
 _LONG_QUEUE_FOR_EACH_WORKER = 8
 """Fuzzing waits from here on. A few cases in hand let triage choose the unfamiliar ones."""
@@ -49,87 +40,34 @@ _FRUITFUL_SHARE = 0.1
 """Of the recipes, those that repeat the swarm of a program that lately joined the suite."""
 _UNPACKED_BATCH = 20
 _USUAL_RISK = 0.01
-_SAVE_SECONDS = 20
-_MAX_EMPTY_BATCHES, _MAX_EMPTY_PROGRAMS = 30, 130
-_SEEDS_TO_A_RUN = 10**7
 
 _Choice = Callable[[], Job | None]
 
 
-@dataclass(frozen=True)
-class Plan:
-    seed: int
-    profile: str
-    cases: float = math.inf
-    triage: bool = True
-    dodges: bool = True
-    stop_on_new: bool = False
-    corpus: Path | None = None
-
-
-class Campaign:
+class Hunt(Campaign):
     def __init__(self, session: Session, ledger: Ledger, plan: Plan) -> None:
-        self.session = session
-        self.plan = plan
-        self.books = Books(session, ledger)
-        self.counts = self.books.counts
-        self.queue = TriageQueue(
-            self.books,
-            # What triage writes can lie outside a smaller dialect, and failing there is no bug.
-            keeps_offshoots=plan.profile == "nilpy" and not session.baseline,
-            is_favoured=lambda case: bool(plan.corpus) and case.origin.made_by.startswith(MUTANT),
-        )
-        self.rotation = Rotation(session.setup.target, session.learnt)
-        self._dice = Dice(f"campaign {plan.seed}")
-        own_seeds = list_corpus(CORPUS / "seeds") if plan.profile == "nilpy" else []
-        paths = list_corpus(plan.corpus) if plan.corpus else own_seeds
-        self.corpus = Corpus(session, self._dice.some(paths, len(paths), lambda _: 1))
-        # Its programs are in the target's own dialect, which a smaller profile may lack.
-        self.suite = Suite(session, ledger, is_on=plan.profile == session.setup.target.profile)
-        self.probes = Probes(session, plan.profile, self.suite)
+        super().__init__(session, ledger, plan)
         self.recheck = due_for_recheck(session, ledger)
         self.is_rechecking = bool(self.recheck.changes)
-        self.cells = new_counts()
-        """Those reached by this run."""
-        self.triggers = new_counts()
-        self.first_seed = self.next_seed = plan.seed * _SEEDS_TO_A_RUN
         self._coverage_path = ledger.folder / "coverage" / f"{unique_stem()}.json"
         self._steering = Steering(plan.profile, read_coverage(ledger.folder), session.learnt)
         self._stale: list[Origin] = []
-        self._ordered = 0
         self._batches: Counter[str] = Counter()
         self._batches_running = 0
-        self._empty_batches = self._empty_programs = 0
-        self._saved_at = time.monotonic()
 
-    def run(self, watch: Callable[[], None]) -> None:
-        books = self.books
-        try:
-            books.note_recheck(self.recheck.run(watch))
-            self.is_rechecking = False
-            # The neighbour of a fix is often still broken.
-            fixed = (each for each in books.records.values() if each.entry.status == "fixed")
-            self.corpus.parents += [Parent(each.id, each.finding.files) for each in fixed]
-            self._stale = self.queue.resume() if self.plan.triage else []
-            self._save()
-            self.session.drive(self._next_job, partial(self._tick, watch))
-        finally:
-            self._save()
+    def prepare(self, watch: Callable[[], None]) -> None:
+        self.books.note_recheck(self.recheck.run(watch))
+        self.is_rechecking = False
+        # The neighbour of a fix is often still broken.
+        fixed = (each for each in self.books.records.values() if each.entry.status == "fixed")
+        self.corpus.parents += [Parent(each.id, each.finding.files) for each in fixed]
+        self._stale = self.queue.resume() if self.plan.triage else []
 
-    def _tick(self, watch: Callable[[], None]) -> None:
-        if self.plan.stop_on_new and self.books.new:
-            self.session.deadline = min(self.session.deadline, time.monotonic())
-        if time.monotonic() - self._saved_at > _SAVE_SECONDS:
-            self._save()
-        watch()
-
-    def _save(self) -> None:
-        self.books.save()
+    def save(self) -> None:
+        super().save()
         self.suite.save()
         if self.cells:
             write_json_by_key(self._coverage_path, self.cells)
-        self.session.remember()
-        self._saved_at = time.monotonic()
 
     def _share(self, purpose: str) -> float:
         return self.session.tally[f"{purpose}.cpu_ms"] / max(self.session.tally["cpu_ms"], 1)
@@ -137,9 +75,7 @@ class Campaign:
     def _can_afford(self, compiles: int) -> bool:
         return self.session.seconds_left > compiles * self.session.setup.costs.fixed
 
-    def _next_job(self) -> Job | None:
-        if self.plan.stop_on_new and self.books.new:
-            return None
+    def choose_job(self) -> Job | None:
         self._admit_probes()
         is_timed = self.session.deadline < math.inf
         choices = self._timed_choices() if is_timed else self._untimed_choices()
@@ -196,19 +132,13 @@ class Campaign:
     def _admit_probes(self) -> None:
         """A probe that diverges is a case, once for each ledger and build."""
         heading, admitted = f"probes of {self.session.setup.build}", new_counts()
-        for name in (
-            self.probes.take_diverging() if self.plan.triage and not self.session.baseline else ()
-        ):
+        for name in self.probes.take_diverging() if self.plan.triage else ():
             key = self.probes.keys[name]
             if not self.books.experience[heading][key]:
                 admitted[heading][key] = 1
                 self.counts["incidental"] += 1
                 self.queue.admit(self.probes.case_of(name))
         self.books.learn(admitted)
-
-    def _take_seeds(self, count: int) -> range:
-        self.next_seed += count
-        return range(self.next_seed - count, self.next_seed)
 
     def _source_in_turn(self) -> str:
         """Where the next batch's programs come from."""
@@ -226,7 +156,7 @@ class Campaign:
         if source == "generator":
             return self._recipes(room, flags)
         # Mutants are refused more often than generated programs, so they get small packs.
-        dice, count = self._dice, min(room, _MUTANTS_TO_A_PACK)
+        dice, count = self.dice, min(room, _MUTANTS_TO_A_PACK)
         if source == "corpus":
             parents = [dice.pick(self.corpus.parents) for _ in range(count)]
         else:
@@ -238,13 +168,13 @@ class Campaign:
                 self.plan.profile,
                 self.suite.donor(dice) if parent.is_ours and dice.chance(_SPLICED_SHARE) else None,
             )
-            for parent, seed in zip(parents, self._take_seeds(len(parents)), strict=True)
+            for parent, seed in zip(parents, self.take_seeds(len(parents)), strict=True)
         ]
 
     def _fruitful_recipes(self, room: int) -> list[Recipe]:
         recipes = [*self.suite.fruitful_recipes]
-        seeds = self._take_seeds(min(int(_FRUITFUL_SHARE * room), len(recipes)))
-        return [replace(self._dice.pick(recipes), seed=seed) for seed in seeds]
+        seeds = self.take_seeds(min(int(_FRUITFUL_SHARE * room), len(recipes)))
+        return [replace(self.dice.pick(recipes), seed=seed) for seed in seeds]
 
     def _modules_are_cheap(self, flags: Flags) -> bool:
         """They cannot be packed, so they need a quick compiler, or a warm one that is at hand."""
@@ -258,7 +188,7 @@ class Campaign:
             return []
         held = self.rotation.release(flags, room - 1)
         again = self._fruitful_recipes(room - len(held))
-        seeds = self._take_seeds(room - len(held) - len(again))
+        seeds = self.take_seeds(room - len(held) - len(again))
         fresh = self._steering.recipes(seeds, usable, with_modules=self._modules_are_cheap(flags))
         return [*self.rotation.hold_back([*fresh, *again], flags), *held]
 
@@ -273,7 +203,7 @@ class Campaign:
     def _batch_job(self) -> Job | None:
         setup = self.session.setup
         size = _UNPACKED_BATCH if setup.costs.is_cheap and setup.pack_size == 1 else setup.pack_size
-        room = int(max(0, min(size, self.plan.cases - self.counts["cases"] - self._ordered)))
+        room = self.room(size)
         stale = self._take_stale(size)
         source = "queue" if stale else self._source_in_turn()
         flags = stale[0].flags if stale else self.rotation.flags_for(self._batches[source])
@@ -289,12 +219,12 @@ class Campaign:
             tuple(risks),
             flags,
             self.plan.dodges,
-            self.plan.triage and not self.session.baseline,
+            self.plan.triage,
             self.rotation.needs_probe(flags),
             self.suite.reached,
         )
         purpose = "mutation" if source in ("corpus", "suite") else "fuzz"
-        self._ordered += len(fresh)
+        self.ordered += len(fresh)
         self._batches[source] += 1
         self._batches_running += 1
         done, failed = (
@@ -305,27 +235,19 @@ class Campaign:
 
     def _set_aside(self, orders: Sequence[Order], count: int, traceback: str) -> None:
         self._take((), count, (), Harvest())
-        self.counts["failed_batches"] += 1
-        listing = Files("".join(f"# {order!r}\n" for order in orders))
-        self.books.set_aside(listing.key, {"batch": listing}, traceback)
+        self.set_aside(orders, traceback)
 
     def _take(
         self, stale: Sequence[Origin], count: int, flags: Flags, harvest: Harvest | None
     ) -> None:
-        self._ordered -= count
+        self.ordered -= count
         self._batches_running -= 1
         if harvest is None:
             self._stale += stale
             return
         if harvest.flags_work is not None:
             self.rotation.note(flags, works=harvest.flags_work)
-        self.counts.update(harvest.counts)
-        self._require_progress(count, harvest)
-        for case in harvest.cases:
-            if self.plan.triage:
-                self.queue.admit(case)
-            else:
-                self.counts["dropped"] += 1
+        self.take_counts(count, harvest.counts, harvest.cases)
         for origin in stale if harvest.is_whole else ():
             self.queue.forget(origin.files.key)
         self.suite.offer(harvest.candidates, harvest.reach)
@@ -336,12 +258,3 @@ class Campaign:
         learnt = self.session.learnt
         learnt.attempts = dict(harvest.attempts + Counter(learnt.attempts))
         learnt.refusals = dict(harvest.refusals + Counter(learnt.refusals))
-
-    def _require_progress(self, count: int, harvest: Harvest) -> None:
-        if harvest.counts["cases"]:
-            self._empty_batches = self._empty_programs = 0
-        elif count:
-            self._empty_batches += 1
-            self._empty_programs += count
-        if self._empty_batches > _MAX_EMPTY_BATCHES and self._empty_programs > _MAX_EMPTY_PROGRAMS:
-            raise CannotWork("no program can be compared: all are invalid, dodged or starved")

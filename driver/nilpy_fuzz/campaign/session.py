@@ -6,6 +6,7 @@ import time
 import traceback
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from itertools import count
@@ -60,9 +61,17 @@ class Session:
         self._failures_in_a_row = 0
         self._memory_read_at = 0.0
         with ExitStack() as self._cleanup:
-            self.compiler, self.learnt = self._open(setup)
+            # A new build is measured by a compile, so the two are opened side by side.
+            with ThreadPoolExecutor() as threads:
+                opening = [threads.submit(self._open, baseline)] if baseline else []
+                opened = [self._open(setup), *(each.result() for each in opening)]
+            self.compiler, self.learnt = opened[0]
             self.setup = self.compiler.setup
-            self.baseline = self._open(baseline)[0].setup if baseline else None
+            self.baseline_compiler = opened[1][0] if baseline else None
+            self.baseline_trials = opened[1][1].trials if baseline else {}
+            self.baseline = self.baseline_compiler.setup if self.baseline_compiler else None
+            for compiler, _ in opened:
+                self.tally.update(compiler.take_tally())
             setups = [self.setup, *filter(None, [self.baseline])]
             self.pool: Pool = ClusterPool(scheduler, setups, say) if scheduler else LocalPool(jobs)
             self._cleanup.callback(self.pool.close)
@@ -89,7 +98,6 @@ class Session:
         compiler.setup = replace(
             setup, build=identity, oracle=compiler.launcher.version, costs=learnt.costs
         )
-        self.tally.update(compiler.take_tally())
         return compiler, learnt
 
     def __enter__(self) -> Self:

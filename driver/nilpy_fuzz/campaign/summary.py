@@ -6,15 +6,18 @@ from dataclasses import dataclass
 
 import psutil
 
+from nilpy_fuzz.campaign.commit.aim import Truth
+from nilpy_fuzz.campaign.commit.comparison import Difference
+from nilpy_fuzz.campaign.commit.scheduler import CommitCheck
+from nilpy_fuzz.campaign.frame import Campaign
 from nilpy_fuzz.campaign.fuzzing.steering import reach
-from nilpy_fuzz.campaign.scheduler import Campaign
 from nilpy_fuzz.execution.outcome import TOLERANCES
 from nilpy_smith import VERSION
 
 _COUNTS = (
     "cases diverged dodged trimmed refused invalid incidental both_wrong fixed_by_candidate "
     "known_on_sight known known_resumed intended unsupported tolerated repeats resumed dropped "
-    "set_aside failed_batches"
+    "set_aside failed_batches wrong_in_a_new_way"
 ).split()
 _PURPOSES = (
     "fuzz",
@@ -30,6 +33,15 @@ _PURPOSES = (
 )
 _COSTLIEST_TRIGGERS = 5
 _LARGEST_PROCEDURES = 4
+
+
+@dataclass(frozen=True)
+class CommitSummary:
+    truth: Truth
+    is_whole: bool
+    """False if it cannot be told where the two compilers differ."""
+    fixed: tuple[Difference, ...]
+    wrong_in_a_new_way: tuple[Difference, ...]
 
 
 @dataclass(frozen=True)
@@ -58,6 +70,8 @@ class Summary:
     """The share of blocks, in the front end and in the runtime."""
     never_executed: tuple[str, ...]
     """The largest such procedures."""
+    commit: CommitSummary | None
+    """With a baseline."""
 
 
 def numbers(campaign: Campaign) -> dict[str, float]:
@@ -88,6 +102,11 @@ def numbers(campaign: Campaign) -> dict[str, float]:
             f"tolerated_{name.replace('-', '_')}": tally[f"tolerated.{name}"] for name in TOLERANCES
         },
     }
+
+
+def _commit_summary(check: CommitCheck) -> CommitSummary:
+    aim = check.aim
+    return CommitSummary(aim.truth(), aim.changes.is_whole, (*check.fixed,), (*check.wrong_anew,))
 
 
 def summarise(campaign: Campaign) -> Summary:
@@ -148,4 +167,5 @@ def summarise(campaign: Campaign) -> Summary:
         never_executed=tuple(
             each.procedure for each in campaign.suite.reach.never_run(tracing)[:_LARGEST_PROCEDURES]
         ),
+        commit=_commit_summary(campaign) if isinstance(campaign, CommitCheck) else None,
     )

@@ -47,6 +47,8 @@ class Policy:
     keeps_offshoots: bool = False
     recognises: bool = True
     """If not, a known cause is explained like a new one, and only named."""
+    changed: frozenset[str] = frozenset()
+    """The plain keys of the procedures that differ from the baseline's."""
 
 
 @dataclass(frozen=True)
@@ -298,7 +300,7 @@ class _Triage:
         heap = target.heap_flags if target.has_debug_heap(way.flags) else ()
         # A flag that the failure needs counts as one more level.
         own = [flag for flag in way.flags if flag not in heap]
-        levels = {}
+        way, levels = way.inner if isinstance(way, AgainstBaseline) else way, {}
         for level in dict.fromkeys((DEFAULT_LEVEL, *target.levels, *own)):
             flags = heap if level == DEFAULT_LEVEL else (level, *heap)
             fails = flags == way.flags or (way.is_quick and way.at(flags).trial(minimal).divergence)
@@ -311,7 +313,7 @@ class _Triage:
         compiler, baseline, way = self._compiler, self._context.baseline, reducer.way
         evidence = _failing(runs)
         assert evidence
-        if baseline and Alone(baseline, way.flags).trial(evidence.subject).divergence:
+        if baseline and _failing([*Alone(baseline, way.flags).runs(evidence.subject)]):
             return Conclusion("both_wrong")
         is_flaky = is_flaky or (way.is_persistent and reducer.best.outcome.alone)
         way = _way_for(way, runs)
@@ -331,6 +333,7 @@ class _Triage:
             way.flags,
             reducer.passing,
             blames_back_end=finding.lane == "A",
+            changed=self._policy.changed,
         )
         # A failure at run time may hang on its values, so that is left to the tests in use.
         is_wide = finding.divergence.is_at_compile_time and is_refuted(explanation.trigger, way)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Literal
 
@@ -24,19 +25,23 @@ def _lane(case: Case) -> Lane:
 
 class TriageQueue:
     def __init__(
-        self, books: Books, *, keeps_offshoots: bool, is_favoured: Callable[[Case], bool]
+        self, books: Books, policy: Policy, *, is_favoured: Callable[[Case], bool]
     ) -> None:
         self._books = books
-        self._keeps_offshoots = keeps_offshoots
+        self._policy = policy
         self._is_favoured = is_favoured
         self.cases: dict[str, Case] = {}
         self._busy: set[str] = set()
         self._resumed: set[str] = set()
         self._losses: Counter[str] = Counter()
 
-    def resume(self) -> list[Origin]:
-        """Takes up what is stored. Returns the programs queued on another build."""
+    def resume(self, baseline: str = "") -> list[Origin]:
+        """Takes up what is stored, or only what this baseline gets right.
+
+        Returns the programs queued on another build.
+        """
         cases, stale = self._books.stored_queue.load()
+        cases = [each for each in cases if baseline in ("", each.baseline)]
         self.cases |= {case.key: case for case in cases}
         self._books.counts["resumed"] += len(cases)
         self._resumed.update(self.cases)
@@ -58,6 +63,10 @@ class TriageQueue:
         return [case for case in idle if _lane(case) == lane]
 
     @property
+    def in_hand(self) -> int:
+        return len(self._busy)
+
+    @property
     def has_slow_case_in_hand(self) -> bool:
         return any(self.cases[key].is_slow for key in self._busy)
 
@@ -69,7 +78,7 @@ class TriageQueue:
         seen = new_counts()
         seen[_TRAITS].update(case.traits)
         self._books.learn(seen)
-        policy = Policy(may_be_slow=lane == "slow", keeps_offshoots=self._keeps_offshoots)
+        policy = replace(self._policy, may_be_slow=lane == "slow")
         return Job(
             lane if lane != "usual" else "refusals" if case.is_at_compile_time else "triage",
             triage,

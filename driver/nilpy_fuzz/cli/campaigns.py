@@ -9,8 +9,10 @@ from pathlib import Path
 
 import click
 
+from nilpy_fuzz.campaign.commit.scheduler import CommitCheck
+from nilpy_fuzz.campaign.frame import Campaign, Plan
 from nilpy_fuzz.campaign.recheck import Recheck
-from nilpy_fuzz.campaign.scheduler import Campaign, Plan
+from nilpy_fuzz.campaign.scheduler import Hunt
 from nilpy_fuzz.campaign.summary import summarise
 from nilpy_fuzz.cli.options import (
     INTERRUPTED,
@@ -28,7 +30,7 @@ from nilpy_fuzz.report.summary import show_summary
 from nilpy_fuzz.report.terminal import line, print_json, say
 from nilpy_smith import PROFILES
 
-_DEFAULT_BUDGET = "10m"
+_DEFAULT_BUDGET, _BUDGET_WITH_BASELINE = "10m", "3m"
 
 
 def _conclude(common: Common, campaign: Campaign) -> None:
@@ -36,11 +38,13 @@ def _conclude(common: Common, campaign: Campaign) -> None:
     write_run_log(books.ledger.folder, asdict(summary))
     show_summary(summary, books.records, common.command_template, stderr=common.as_json)
     if common.as_json:
-        print_json(summary.numbers)
+        print_json(summary.numbers | (asdict(summary.commit.truth) if summary.commit else {}))
 
 
 @command("run --budget 1h --pxx ~/pxx", runs_programs=True)
-@budget_option(f"Triage is included. [default: {_DEFAULT_BUDGET}]")
+@budget_option(
+    f"Triage is included. [default: {_DEFAULT_BUDGET}; {_BUDGET_WITH_BASELINE} with --baseline]"
+)
 @click.option(
     "--cases",
     type=click.IntRange(min=1),
@@ -55,7 +59,11 @@ def _conclude(common: Common, campaign: Campaign) -> None:
 @click.option(
     "--corpus", type=click.Path(path_type=Path), metavar="DIR", help="Mutate these programs too."
 )
-@click.option("--baseline", metavar="PXX", help="A control build: file only what it gets right.")
+@click.option(
+    "--baseline",
+    metavar="PXX",
+    help="An earlier build: aim at what has changed, and file only regressions.",
+)
 @click.option("--scheduler", metavar="ADDRESS", help="Run the work on this Dask cluster.")
 def run(
     common: Common,
@@ -71,7 +79,8 @@ def run(
     scheduler: str | None,
 ) -> int:
     """Run a campaign: generate, compare, shrink and file."""
-    seconds = parse_budget(_DEFAULT_BUDGET if budget is None and not cases else budget)
+    usual_budget = _BUDGET_WITH_BASELINE if baseline else _DEFAULT_BUDGET
+    seconds = parse_budget(usual_budget if budget is None and not cases else budget)
     setup, ledger = common.setup(), common.ledger
     ledger.read()
     seed = secrets.randbelow(10**6) if seed is None else seed
@@ -87,7 +96,7 @@ def run(
     say(f"fuzzing {setup.name} ({setup.tool}) with profile {plan.profile}, seed {seed}")
     control = replace(common, pxx=None, symbols=None).setup(baseline) if baseline else None
     with common.session(baseline=control, scheduler=scheduler, budget=seconds) as session:
-        campaign = Campaign(session, ledger, plan)
+        campaign = (CommitCheck if baseline else Hunt)(session, ledger, plan)
         if campaign.is_rechecking:
             say(campaign.recheck.status)
         try:
@@ -107,8 +116,9 @@ def run(
             else "the target refuses every probe"
         )
         raise CannotWork(f"no program was compared: {cause}")
-    # A group is a guess, and a regression is news whatever it looks like.
-    return int(bool(campaign.books.new or (baseline and campaign.books.related)))
+    # A push must not go through for want of time to shrink what the candidate got wrong.
+    is_suspect = baseline and (campaign.queue.cases or campaign.counts["set_aside"])
+    return int(bool(campaign.books.has_news or is_suspect))
 
 
 @command("recheck --pxx ~/pxx", runs_programs=True)

@@ -9,7 +9,7 @@ from nilpy_fuzz.execution.outcome import CANARY
 from nilpy_fuzz.explain.suspects import MAX_SUSPECTS, Inside, Suspect
 from nilpy_fuzz.inside.code import BuildCode
 from nilpy_fuzz.inside.ordinary import Ordinary, ordinary
-from nilpy_fuzz.inside.procedures import Blocks, Procedure, add_blocks, bits
+from nilpy_fuzz.inside.procedures import Blocks, Procedure, add_blocks, bits, plain_key
 from nilpy_fuzz.inside.recording import Recording
 from nilpy_fuzz.inside.tracer import Tracer, tracer_of
 from nilpy_fuzz.source.files import Files
@@ -68,11 +68,15 @@ class _Ranking:
             return _OWN_CODE if not frame else self._suspect(frame) if frame.name else None
         return None
 
-    def inside(self, *, blames_back_end: bool) -> Inside:
+    def inside(self, changed: frozenset[str], *, blames_back_end: bool) -> Inside:
         reached = (self._repro.procedures[key] for key in self._repro.blocks)
         ranked = sorted(
             (each for each in reached if not self._code.is_alarm(each.name)),
-            key=lambda each: (-self._score(each, blames_back_end=blames_back_end), each.key),
+            key=lambda each: (
+                each.plain_key not in changed,
+                -self._score(each, blames_back_end=blames_back_end),
+                each.key,
+            ),
         )
         # Of several overloads, the likeliest stands for all.
         by_name: dict[str, Procedure] = {}
@@ -109,13 +113,18 @@ def look_inside(
     passing: Sequence[Subject],
     *,
     blames_back_end: bool,
+    changed: frozenset[str] = frozenset(),
 ) -> Inside:
-    """`passing` are programs that differ from the repro by one edit, and agree."""
+    """`passing` are programs that differ from the repro by one edit, and agree.
+
+    Those of the `changed` procedures that the repro reaches come first.
+    """
     if not (tracer := tracer_of(compiler)):
         return Inside()
     usual = ordinary(tracer, flags)
     known = dict(usual.common)
     add_blocks(known, _to_load_libraries(tracer, repro, flags, known))
+    known = {key: mask for key, mask in known.items() if plain_key(key) not in changed}
     recording = tracer.trace(repro, flags, known)
     not_the_repros = {
         key: each.every_block & ~recording.blocks.get(key, 0)
@@ -127,5 +136,5 @@ def look_inside(
         if recording.blocks
     ]
     return _Ranking(tracer.code, usual, recording, neighbours).inside(
-        blames_back_end=blames_back_end
+        changed, blames_back_end=blames_back_end
     )

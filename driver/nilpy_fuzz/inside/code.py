@@ -10,9 +10,9 @@ from pathlib import Path, PurePath
 from nilpy_fuzz.execution import cache
 from nilpy_fuzz.execution.compiler import Compiler
 from nilpy_fuzz.execution.target import Tracing
-from nilpy_fuzz.inside.procedures import Layout, Procedure, compiler_layout, keys_for
+from nilpy_fuzz.inside.procedures import Layout, Part, Procedure, compiler_layout, keys_for
 from nilpy_fuzz.source.files import digest
-from nilpy_fuzz.tracing.blocks import explore
+from nilpy_fuzz.tracing.blocks import explore, shapes_of
 from nilpy_fuzz.tracing.executable import read_image, read_lines
 from nilpy_fuzz.tracing.symbols import Place, definitions, read_map
 
@@ -25,6 +25,23 @@ def map_beside(executable: Path) -> Path:
 
 def _text_of(path: Path) -> str:
     return path.read_text(encoding="latin-1") if path.is_file() else ""
+
+
+class Machine:
+    """The machine code of some procedures, for comparing with that of another build."""
+
+    def __init__(self, executable: Path, layout: Layout) -> None:
+        self._image = read_image(executable)
+        self._names = {start: each.name for start, each in layout.items()}
+        self._starts = {each.key: start for start, each in layout.items()}
+        self.procedures = {each.key: each for each in layout.values() if each.name}
+
+    def shapes(self, key: str, *, exact: bool = False) -> list[int]:
+        """One for each block of a procedure."""
+        assert self._image
+        start, procedure = self._starts[key], self.procedures[key]
+        bounds = [start + each for each in (*procedure.offsets, procedure.size)]
+        return [*shapes_of(self._image, bounds, self._names, exact=exact)]
 
 
 class BuildCode:
@@ -67,6 +84,12 @@ class BuildCode:
                 layout[start] = self._runtime[shape]
         return layout
 
+    def compiler_machine(self) -> Machine:
+        return Machine(self.executable, self.compiler)
+
+    def runtime_machine(self, program: Path) -> Machine:
+        return Machine(program, self.runtime_in(program, ()))
+
     def is_usual(self, procedure: Procedure) -> bool:
         """Whether a procedure of the runtime has been seen just so at the default flags."""
         return self._runtime.get((procedure.key, procedure.size, ())) == procedure
@@ -82,23 +105,27 @@ class BuildCode:
         is_inside = self._checkout and path.is_relative_to(self._checkout)
         return str(path.relative_to(self._checkout if self._checkout and is_inside else folder))
 
-    @cached_property
-    def _compiler_source(self) -> dict[str, list[Place]]:
-        if not (root := self._checkout):
-            return {}
-        paths = (path for pattern in self._tracing.sources for path in sorted(root.glob(pattern)))
-        return definitions({self._label(path, root): path for path in paths})
-
-    @cached_property
-    def _runtime_source(self) -> dict[str, list[Place]]:
-        return definitions(
-            {
+    def source_files(self, part: Part) -> dict[str, Path]:
+        """By the paths that a finding gives. Empty if this build has no source for that part."""
+        if part == "runtime":
+            return {
                 self._label(path, folder.parent): path
                 for folder in self._runtime_folders
                 for path in sorted(folder.rglob("*"))
                 if path.suffix in _PASCAL_SUFFIXES
             }
-        )
+        if not (root := self._checkout):
+            return {}
+        paths = (path for pattern in self._tracing.sources for path in sorted(root.glob(pattern)))
+        return {self._label(path, root): path for path in paths}
+
+    @cached_property
+    def _compiler_source(self) -> dict[str, list[Place]]:
+        return definitions(self.source_files("compiler"))
+
+    @cached_property
+    def _runtime_source(self) -> dict[str, list[Place]]:
+        return definitions(self.source_files("runtime"))
 
     @cached_property
     def _lines(self) -> list[tuple[int, Place]]:
@@ -135,3 +162,9 @@ class BuildCode:
         if file := self.place(procedure)[0]:
             return any(map(PurePath(file).match, self._tracing.back_end))
         return procedure.name.lower() in self._runtime_source
+
+
+def code_of(compiler: Compiler) -> BuildCode | None:
+    """None if the target does not say how to look inside it."""
+    tracing, executable = compiler.setup.target.tracing, compiler.build.executable
+    return BuildCode(compiler, tracing, executable) if tracing and executable else None

@@ -18,6 +18,11 @@ ENTRY = 0
 _NAMED_SHARE_OF_CALLS = 0.9
 
 
+def plain_key(key: str) -> str:
+    """The same for all overloads, and however the name is spelt."""
+    return key.partition("#")[0].lower()
+
+
 class Procedure(Struct, frozen=True, array_like=True, cache_hash=True):
     key: str
     """Such as `runtime:len#2`, for the second overload. It carries from one build to the next."""
@@ -31,6 +36,10 @@ class Procedure(Struct, frozen=True, array_like=True, cache_hash=True):
     @property
     def part(self) -> str:
         return self.key.partition(":")[0]
+
+    @property
+    def plain_key(self) -> str:
+        return plain_key(self.key)
 
     @property
     def every_block(self) -> int:

@@ -22,13 +22,20 @@ class Recording:
     """What is reached while this is the toolchain's recorder.
 
     A hit costs far more than a breakpoint, so those of `known` get none, nor those hit already.
+    With `only`, no procedure gets any unless its plain key is among these.
     """
 
     def __init__(
-        self, code: BuildCode, known: Mapping[str, int], *, is_of_one_program: bool
+        self,
+        code: BuildCode,
+        known: Mapping[str, int],
+        *,
+        is_of_one_program: bool,
+        only: frozenset[str] | None = None,
     ) -> None:
         self._code = code
         self._known = known
+        self._only = only
         self._is_of_one_program = is_of_one_program
         self.blocks: Blocks = {}
         self.procedures: dict[str, Procedure] = {}
@@ -69,6 +76,8 @@ class Recording:
     def _record(
         self, executable: str, layout: Layout, run: Callable[[Breakpoints], Result]
     ) -> Result:
+        if self._only is not None:
+            layout = {start: each for start, each in layout.items() if each.plain_key in self._only}
         if finished := run(self._breakpoints(executable, layout)):
             self._take(layout, finished)
         return finished
@@ -77,7 +86,8 @@ class Recording:
         return self._record(str(self._code.executable), self._code.compiler, run)
 
     def of_program(self, workspace: Workspace, run: Callable[[Breakpoints], Result]) -> Result:
-        layout = self._code.runtime_in(workspace.output, workspace.flags)
+        is_wanted = self._only is None or any(each.startswith("runtime:") for each in self._only)
+        layout = self._code.runtime_in(workspace.output, workspace.flags) if is_wanted else {}
         if not self._is_of_one_program:
             # Where a flag changes a procedure, its blocks cannot be added to the usual ones.
             layout = {start: each for start, each in layout.items() if self._code.is_usual(each)}

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from nilpy_fuzz.execution.compiler import Compiler
 from nilpy_fuzz.execution.outcome import CANARY
 from nilpy_fuzz.execution.ways import Warm
-from nilpy_fuzz.inside.code import BuildCode
+from nilpy_fuzz.inside.code import BuildCode, code_of
 from nilpy_fuzz.inside.reach import Reach
 from nilpy_fuzz.inside.recording import Recording
 from nilpy_fuzz.source.subject import Subject
@@ -22,12 +22,16 @@ class Tracer:
 
     @contextmanager
     def recording(
-        self, known: Mapping[str, int], *, is_of_one_program: bool = False
+        self,
+        known: Mapping[str, int],
+        *,
+        is_of_one_program: bool = False,
+        only: frozenset[str] | None = None,
     ) -> Iterator[Recording]:
         """Traces every compile and run meanwhile."""
         toolchain = self.compiler.toolchain
         toolchain.recorder = recording = Recording(
-            self.code, known, is_of_one_program=is_of_one_program
+            self.code, known, is_of_one_program=is_of_one_program, only=only
         )
         try:
             yield recording
@@ -69,10 +73,9 @@ def tracer_of(compiler: Compiler) -> Tracer | None:
     known = _TRACERS.get(compiler)
     if known and known.build == compiler.setup.build and not compiler.warm.why_not:
         return known
-    tracing, executable = compiler.setup.target.tracing, compiler.build.executable
-    if not tracing or not executable or why_not_traced(compiler):
+    if why_not_traced(compiler) or not (code := code_of(compiler)):
         return None
-    _TRACERS[compiler] = Tracer(compiler, BuildCode(compiler, tracing, executable))
+    _TRACERS[compiler] = Tracer(compiler, code)
     return _TRACERS[compiler]
 
 

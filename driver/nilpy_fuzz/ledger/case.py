@@ -46,6 +46,8 @@ class Case:
     needs_neighbour: bool = False
     can_wait: bool = False
     """A probe that was refused. Its feature is switched off, so it hides nothing meanwhile."""
+    baseline: str = ""
+    """The build that gets it right, if a commit check met it."""
 
     @property
     def key(self) -> str:

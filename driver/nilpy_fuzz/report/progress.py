@@ -10,9 +10,11 @@ from rich.live import Live
 from rich.text import Text
 
 from nilpy_fuzz.campaign.bookkeeping import Books
-from nilpy_fuzz.campaign.scheduler import Campaign
+from nilpy_fuzz.campaign.commit.scheduler import CommitCheck
+from nilpy_fuzz.campaign.frame import Campaign
 from nilpy_fuzz.campaign.session import Session
 from nilpy_fuzz.printable import printable
+from nilpy_fuzz.report.commit import live_truth
 from nilpy_fuzz.report.terminal import console, say
 
 _PLAIN_SECONDS = 10
@@ -32,7 +34,7 @@ def campaign_status(campaign: Campaign) -> str:
     return (
         f"{clock} | {doing}{cases} programs, {cases / elapsed:.1f}/s | "
         f"{triage_status(session, campaign.books, len(campaign.queue.cases))}"
-    )
+    ) + (live_truth(campaign.aim.truth()) if isinstance(campaign, CommitCheck) else "")
 
 
 def triage_status(session: Session, books: Books, waiting: int) -> str:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from nilpy_fuzz.campaign.fuzzing.mutation import Parent, mutate
+from nilpy_fuzz.campaign.fuzzing.orders import Mutation, Order, make
 from nilpy_fuzz.campaign.fuzzing.steering import cell_key
 from nilpy_fuzz.campaign.priority import traits
 from nilpy_fuzz.campaign.suite.candidates import Candidate
@@ -20,34 +20,21 @@ from nilpy_fuzz.inside.tracer import reaching
 from nilpy_fuzz.ledger.case import Case, Origin, case_of
 from nilpy_fuzz.ledger.history import Counts, new_counts
 from nilpy_fuzz.shrink.failure import statements_to_blame
-from nilpy_fuzz.source.files import MAIN, Files
+from nilpy_fuzz.source.files import MAIN
 from nilpy_fuzz.source.sites.reader import sites_of
 from nilpy_fuzz.source.slices import Slicer
 from nilpy_fuzz.source.subject import Subject
 from nilpy_fuzz.workers.tasks import Context
-from nilpy_smith import FEATURES, VERSION, Generated, Recipe, generate
+from nilpy_smith import FEATURES, Generated, Recipe
 from nilpy_smith.dice import Dice
 
-MUTANT = "a mutation of "
 _MAX_WRONG_LINES = 6
-
-
-@dataclass(frozen=True)
-class Mutation:
-    parent: Parent
-    seed: int
-    profile: str
-    donor: Files | None = None
-    """A program to splice in."""
-
-
-Order = Recipe | Mutation | Origin
-"""A program to try. An `Origin` is one that was queued on another build."""
 
 
 @dataclass(frozen=True)
 class Batch:
     orders: tuple[Order, ...]
+    """An `Origin` among them was queued on another build."""
     risks: tuple[float, ...]
     """For each order, roughly the chance that it is refused."""
     flags: tuple[str, ...]
@@ -86,18 +73,6 @@ class _Entrant:
     generated: Generated | None = None
     tests: tuple[Cause, ...] = ()
     """The causes that it matches, and was let through to test."""
-
-
-def origin_of(generated: Generated) -> Origin:
-    recipe = generated.recipe
-    return Origin(
-        generated.source(trace=True),
-        made_by=recipe.command(trace=True),
-        generator_version=VERSION,
-        seed=recipe.seed,
-        features=generated.features,
-        modules=generated.modules,
-    )
 
 
 def _wrong_lines(trial: Trial) -> list[Divergence]:
@@ -141,20 +116,9 @@ class _Fuzzer:
 
     def _make(self, order: Order, risk: float) -> _Entrant | None:
         self._context.compiler.require_time()
-        if isinstance(order, Mutation):
-            mutant = mutate(
-                self._oracle, order.parent.files, order.seed, order.profile, order.donor
-            )
-            origin = Origin("", made_by=MUTANT + order.parent.name, seed=order.seed)
-            return _Entrant(order, risk, mutant, origin) if mutant else None
-        if isinstance(order, Origin):
-            generated, origin = None, order
-        else:
-            generated = generate(order)
-            origin = origin_of(generated)
-        subject = self._oracle.try_observe(origin.files)
-        self.harvest.counts["invalid"] += bool(generated and not subject)
-        return _Entrant(order, risk, subject, origin, generated) if subject else None
+        made = make(self._oracle, order)
+        self.harvest.counts["invalid"] += isinstance(order, Recipe) and not made
+        return _Entrant(order, risk, made.subject, made.origin, made.generated) if made else None
 
     def _dodged_causes(self, subject: Subject) -> list[Cause]:
         has_modules = bool(subject.files.modules)
@@ -227,48 +191,32 @@ class _Fuzzer:
         if self._batch.probes_flags:
             self._probe_flags()
         entrants = self._entrants()
-        compiler, baseline, flags = (
-            self._context.compiler,
-            self._context.baseline,
-            self._batch.flags,
-        )
+        compiler, flags = self._context.compiler, self._batch.flags
         risks = {each.subject: each.risk for each in entrants}
         with reaching(compiler, self._batch.reached, self.harvest.reach):
             trials = [*in_bulk(compiler, flags, risks)]
-        controls = [*in_bulk(baseline, flags, risks)] if baseline else [None] * len(trials)
-        if any(each and each.outcome.ending == "unknown-flag" for each in controls):
-            self.harvest.flags_work = False
         compiler.tally["tried"] += len(trials)
         company = tuple(
             each.subject.source
             for each in trials
             if not (each.divergence and each.divergence.is_at_compile_time)
         )
-        for entrant, trial, control in zip(entrants, trials, controls, strict=True):
-            if tolerated := [
-                each for each in (trial, control) if each and each.outcome.is_tolerated
-            ]:
-                compiler.tally[f"tolerated.{tolerated[0].outcome.ending}"] += 1
+        for entrant, trial in zip(entrants, trials, strict=True):
+            if trial.outcome.is_tolerated:
+                compiler.tally[f"tolerated.{trial.outcome.ending}"] += 1
             else:
-                self._sort(entrant, trial, control, company)
+                self._sort(entrant, trial, company)
 
-    def _sort(
-        self, entrant: _Entrant, trial: Trial, control: Trial | None, company: tuple[str, ...]
-    ) -> None:
+    def _sort(self, entrant: _Entrant, trial: Trial, company: tuple[str, ...]) -> None:
         counts, divergence = self.harvest.counts, trial.divergence
         is_fresh = not isinstance(entrant.order, Origin)
         counts["cases"] += is_fresh
         self._note_reach(entrant, trial)
-        control_is_wrong = bool(control and control.divergence)
         if not divergence:
-            counts["fixed_by_candidate"] += control_is_wrong
             self._offer_to_the_suite(entrant, trial)
             return
         counts["diverged" if is_fresh else "incidental"] += 1
         counts["refused"] += is_fresh and divergence.is_at_compile_time
-        if control_is_wrong:
-            counts["both_wrong"] += 1
-            return
         origin = replace(entrant.origin, flags=self._batch.flags)
         (_, part), *later = self._slices(trial)
         for tested in present(entrant.tests, part):

@@ -6,7 +6,8 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 
-from nilpy_fuzz.campaign.fuzzing.batch import Harvest, origin_of
+from nilpy_fuzz.campaign.fuzzing.batch import Harvest
+from nilpy_fuzz.campaign.fuzzing.orders import origin_of
 from nilpy_fuzz.campaign.priority import traits
 from nilpy_fuzz.campaign.session import Job, Session
 from nilpy_fuzz.campaign.suite.candidates import Candidate
@@ -84,8 +85,8 @@ class Probes:
         self._trials = session.learnt.trials
         # So ordered, a module's first refusal is the same one in every run.
         features = sorted(PROFILES[profile].features, key=lambda each: each.is_rare)
-        self._origins = {each.name: _origin(each, profile) for each in features}
-        self.keys = {name: digest(origin.source) for name, origin in self._origins.items()}
+        self.origins = {each.name: _origin(each, profile) for each in features}
+        self.keys = {name: digest(origin.source) for name, origin in self.origins.items()}
         untried = [each for each in features if self.keys[each.name] not in self._trials]
         self._imports = [each for each in untried if each.group == "library"]
         self._rare = [each for each in untried if each.is_rare or each.group == "import"]
@@ -141,7 +142,7 @@ class Probes:
         return diverging
 
     def case_of(self, name: str) -> Case:
-        origin, divergence = self._origins[name], self._trials[self.keys[name]]
+        origin, divergence = self.origins[name], self._trials[self.keys[name]]
         assert divergence
         probe = self._session.compiler.oracle.observe(origin.files)
         trial = Trial(probe, _outcome_like(probe.expected, divergence))
@@ -166,7 +167,7 @@ class Probes:
             return None
         waiting[:] = [each for each in waiting if each.name not in names]
         self.running += 1
-        programs = [self._origins[name].files for name in names]
+        programs = [self.origins[name].files for name in names]
         arguments = programs, waiting is not self._usual, self._suite.reached
         return Job("probes", try_probes, arguments, partial(self._done, names))
 
