@@ -2,7 +2,7 @@
    the module that its main file imports. Its output hands the source to Python.
 
    Words in the source make it refuse, crash, spin or sleep, and `"Zz".swapcase()` comes out
-   wrong. Each start is noted in STARTS. */
+   wrong unless SOUND is defined. Each start is noted in STARTS. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,7 +26,12 @@ void Error(const char *text) {
     exit(1);
 }
 
-void refuse_it(void) { Error("refused"); }
+void refuse_it(void) {
+#ifdef SOUND
+    fflush(stdout);
+#endif
+    Error("refused");
+}
 
 void crash_in_it(void) { *(volatile int *)0 = 0; }
 
@@ -35,9 +40,11 @@ void lower_print(void) { source[sizeof source - 1] = 0; }
 void lower_library(void) { source[sizeof source - 1] = 0; }
 
 void lower_swapcase(void) {
+#ifndef SOUND
     char *call = strstr(source, "swapcase()");
     if (call && strstr(source, "Zz"))
         memcpy(call, "lower   ", 8);
+#endif
 }
 
 int main(int count, char **words) {

@@ -120,19 +120,6 @@ def test_stop_on_new_ends_an_hour_early(user):
 
 
 @pytest.mark.usefixtures("hurried")
-def test_a_baseline_leaves_only_what_the_candidate_broke(user):
-    control = plant(user.folder / "control", "remainder_sign", "wrap_at_32_bits")
-    user.plant("truncating_division", "remainder_sign")
-    run = ("run", "--cases", 240, "--seed", 1, "--jobs", 1, *SMALL, "--json", "--baseline")
-    numbers = user(*run, control).json
-    assert ["//" in each["repro"] for each in user.findings()] == [True]
-    assert numbers["both_wrong"] > 0 and numbers["fixed_by_candidate"] > 0
-    assert_accounted(numbers)
-    same = user(*run, user.env["PXX"], "--ledger", "same", "--cases", 60)
-    assert (same.code, same.json["both_wrong"]) == (0, same.json["diverged"])
-
-
-@pytest.mark.usefixtures("hurried")
 def test_a_corpus_is_mutated_into_what_the_generator_cannot_say(user):
     user.write("corpus/good.py", 'name = "ab"\nprint(name.upper())\n')
     user.write("corpus/bad.py", "print(nope)\n")

@@ -19,7 +19,7 @@ from nilpy_fuzz.shrink.passes.bold import one_liners
 from nilpy_fuzz.shrink.passes.polishing import plainer, without_trimmings
 from nilpy_fuzz.shrink.reducer import Guide, Reducer
 from nilpy_fuzz.shrink.size import is_smaller
-from nilpy_fuzz.shrink.slipping import behaviours
+from nilpy_fuzz.shrink.slipping import behaviours, does_something_new
 from nilpy_fuzz.shrink.unusual_forms import unusual_forms
 from nilpy_fuzz.source.program import Program, apply
 from nilpy_fuzz.source.slices import Slicer
@@ -380,3 +380,9 @@ def test_a_slice_leaves_out_the_rest_of_the_functions_that_lead_to_its_line(orac
     subject = oracle.observe(helper + wanted + rest + calls.format("    g()\n"))
     sliced = Slicer(subject).slice_to(subject.program.statement_at(5))
     assert sliced == helper + wanted + calls.format("")
+
+
+def test_no_step_may_break_an_annotation(oracle):
+    old, new = (oracle.observe(f"def f(x: str):\n    pass\nf({each})\n") for each in ('"ab"', "1"))
+    assert does_something_new(old, new)
+    assert not does_something_new(new, old)

@@ -1,6 +1,9 @@
+from collections import Counter
+
 import pytest
 from conftest import picky
 
+from nilpy_fuzz.campaign.bookkeeping import Books
 from nilpy_fuzz.execution.ways import Alone
 from nilpy_fuzz.explain.causes import Cause, cut_away, with_values
 from nilpy_fuzz.explain.learn import Witness, learn
@@ -314,3 +317,25 @@ def test_a_fault_in_returning_is_known_only_for_the_routes_that_failed(oracle):
 @pytest.mark.parametrize(("trigger", "is_wide"), [("op=assign", True), ("op=//", False)])
 def test_a_trigger_that_ordinary_programs_match_and_pass_is_refuted(sound, trigger, is_wide):
     assert is_refuted(parse_trigger(trigger), Alone(sound)) == is_wide
+
+
+@pytest.mark.usefixtures("hurried")
+def test_the_refusal_of_one_number_of_arguments_leaves_the_others_to_be_fuzzed(user, oracle):
+    user.env["PXX"] = str(picky(user.folder, '"tuple()" in text', '"pascal26:1: error: no"'))
+    user.check("print(tuple())\n", "--cold")
+    [finding] = user.findings()
+    matches = (
+        parse_trigger(finding["trigger"]).matches(sites_of(oracle.observe(each)))
+        for each in ("x = tuple()\n", "x = tuple([1])\n")
+    )
+    assert [*matches] == [True, False]
+
+
+def test_a_trigger_that_seldom_fails_in_use_is_dodged_no_more():
+    books = object.__new__(Books)
+    books.records = {}
+    cause = Cause("a", "known", "reject", ("op=str()",))
+    for failed, expected in ((1, (True, 1.0)), (6, (False, 0.0))):
+        books.experience = {"op=str()": Counter(dodged=50, tested=12, failed=failed)}
+        weighed = books._weighed(cause)
+        assert (weighed.is_wide, weighed.test_share) == expected

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from pathlib import Path
 
-from nilpy_fuzz.inside.code import BuildCode, Machine
+from nilpy_fuzz.inside.code import BuildCode
+from nilpy_fuzz.inside.machine import Machine
 from nilpy_fuzz.inside.procedures import ENTRY, Blocks, Part, plain_key
 from nilpy_fuzz.tracing.symbols import bodies, without_comments
 
@@ -125,3 +126,18 @@ def changed_blocks(ours: Machine, theirs: Machine, changes: Changes) -> Blocks:
             # The entry changes with the number of local variables.
             found[key] = mask & ~(bool(other) << ENTRY)
     return found
+
+
+def changed_fingerprints(ours: Machine, theirs: Machine, changes: Changes) -> set[str]:
+    """Those that only one build has: of the changed blocks, and of the blocks beside them."""
+    first, second = (
+        machine.fingerprints(
+            {
+                key: each.every_block
+                for key, each in machine.procedures.items()
+                if each.plain_key in changes.procedures
+            }
+        )
+        for machine in (ours, theirs)
+    )
+    return first ^ second

@@ -10,9 +10,10 @@ from pathlib import Path, PurePath
 from nilpy_fuzz.execution import cache
 from nilpy_fuzz.execution.compiler import Compiler
 from nilpy_fuzz.execution.target import Tracing
+from nilpy_fuzz.inside.machine import Machine
 from nilpy_fuzz.inside.procedures import Layout, Part, Procedure, compiler_layout, keys_for
 from nilpy_fuzz.source.files import digest
-from nilpy_fuzz.tracing.blocks import explore, shapes_of
+from nilpy_fuzz.tracing.blocks import explore
 from nilpy_fuzz.tracing.executable import read_image, read_lines
 from nilpy_fuzz.tracing.symbols import Place, definitions, read_map
 
@@ -25,23 +26,6 @@ def map_beside(executable: Path) -> Path:
 
 def _text_of(path: Path) -> str:
     return path.read_text(encoding="latin-1") if path.is_file() else ""
-
-
-class Machine:
-    """The machine code of some procedures, for comparing with that of another build."""
-
-    def __init__(self, executable: Path, layout: Layout) -> None:
-        self._image = read_image(executable)
-        self._names = {start: each.name for start, each in layout.items()}
-        self._starts = {each.key: start for start, each in layout.items()}
-        self.procedures = {each.key: each for each in layout.values() if each.name}
-
-    def shapes(self, key: str, *, exact: bool = False) -> list[int]:
-        """One for each block of a procedure."""
-        assert self._image
-        start, procedure = self._starts[key], self.procedures[key]
-        bounds = [start + each for each in (*procedure.offsets, procedure.size)]
-        return [*shapes_of(self._image, bounds, self._names, exact=exact)]
 
 
 class BuildCode:
@@ -86,9 +70,6 @@ class BuildCode:
 
     def compiler_machine(self) -> Machine:
         return Machine(self.executable, self.compiler)
-
-    def runtime_machine(self, program: Path) -> Machine:
-        return Machine(program, self.runtime_in(program, ()))
 
     def is_usual(self, procedure: Procedure) -> bool:
         """Whether a procedure of the runtime has been seen just so at the default flags."""

@@ -3,15 +3,21 @@
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 
 from nilpy_fuzz.execution.compiler import Compiler
 from nilpy_fuzz.execution.outcome import CANARY
+from nilpy_fuzz.execution.toolchain import Workspace
 from nilpy_fuzz.execution.ways import Warm
 from nilpy_fuzz.inside.code import BuildCode, code_of
+from nilpy_fuzz.inside.machine import Machine
 from nilpy_fuzz.inside.reach import Reach
 from nilpy_fuzz.inside.recording import Recording
+from nilpy_fuzz.source.files import Files
 from nilpy_fuzz.source.subject import Subject
 from nilpy_fuzz.tracing.executable import read_image
+
+_CANARY_SECONDS = 10
 
 
 class Tracer:
@@ -19,6 +25,15 @@ class Tracer:
         self.compiler = compiler
         self.code = code
         self.build = compiler.setup.build
+
+    @cached_property
+    def machines(self) -> list[Machine]:
+        """The compiler's, and that of the runtime which every program has."""
+        found = [self.code.compiler_machine()]
+        compiled = self.compiler.warm.compile(Files(CANARY), (), _CANARY_SECONDS)
+        if isinstance(compiled, Workspace):
+            found.append(Machine(compiled.output, self.code.runtime_in(compiled.output, ())))
+        return found
 
     @contextmanager
     def recording(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
+from zlib import crc32
 
 from iced_x86 import Decoder, FlowControl, Instruction, OpKind
 
@@ -71,4 +72,6 @@ def shapes_of(
     """
     for start, end in pairwise(bounds):
         instructions = Decoder(64, image.between(start, end), ip=start)
-        yield hash(tuple(_shape(each, image, names, exact=exact) for each in instructions))
+        yield crc32(
+            repr([_shape(each, image, names, exact=exact) for each in instructions]).encode()
+        )

@@ -1,40 +1,38 @@
 """What has run of the changed code, and which programs came nearest to the rest."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from nilpy_fuzz.campaign.commit.comparison import Compared, Tried
-from nilpy_fuzz.execution.outcome import CANARY
-from nilpy_fuzz.execution.toolchain import Workspace
-from nilpy_fuzz.inside.changes import Changes, changed_blocks
-from nilpy_fuzz.inside.code import Machine
+from nilpy_fuzz.inside.changes import Changes, changed_blocks, changed_fingerprints
 from nilpy_fuzz.inside.procedures import Blocks, add_blocks, bits, plain_key
 from nilpy_fuzz.inside.tracer import tracer_of
-from nilpy_fuzz.source.files import Files
 from nilpy_fuzz.workers.tasks import Context
 
 _COMMON_FROM = 20
 """A block that so many programs have reached gets no more breakpoints."""
 _FOR_A_CHANGED_BLOCK, _FOR_DIFFERING = 10, 5
-_CANARY_SECONDS = 10
 _SIDES = range(2)
 """The candidate, then the baseline."""
 
 
-def find_changed_blocks(context: Context, changes: Changes) -> tuple[Blocks, Blocks]:
+@dataclass(frozen=True)
+class ChangedCode:
+    blocks: tuple[Blocks, Blocks] = field(default_factory=lambda: ({}, {}))
     """Those that only the candidate has, and those that only the baseline has."""
-    sides: list[list[Machine]] = []
-    for compiler in filter(None, (context.compiler, context.baseline)):
-        if not (tracer := tracer_of(compiler)):
-            return {}, {}
-        sides.append([tracer.code.compiler_machine()])
-        compiled = compiler.warm.compile(Files(CANARY), (), _CANARY_SECONDS)
-        if isinstance(compiled, Workspace):
-            sides[-1].append(tracer.code.runtime_machine(compiled.output))
-    found: tuple[Blocks, Blocks] = {}, {}
-    for ours, theirs in zip(*sides, strict=False):
-        found[0].update(changed_blocks(ours, theirs, changes))
-        found[1].update(changed_blocks(theirs, ours, changes))
+    fingerprints: set[str] = field(default_factory=set)
+
+
+def find_changed_code(context: Context, changes: Changes) -> ChangedCode:
+    found = ChangedCode()
+    candidate, baseline = (
+        each and tracer_of(each) for each in (context.compiler, context.baseline)
+    )
+    if candidate and baseline:
+        for ours, theirs in zip(candidate.machines, baseline.machines, strict=False):
+            found.blocks[0].update(changed_blocks(ours, theirs, changes))
+            found.blocks[1].update(changed_blocks(theirs, ours, changes))
+            found.fingerprints.update(changed_fingerprints(ours, theirs, changes))
     return found
 
 

@@ -21,6 +21,7 @@ from nilpy_fuzz.workers.tasks import Context
 from nilpy_smith import Recipe
 from nilpy_smith.dice import Dice
 
+_FEW_SLICES, _MANY_SLICES = 2, 12
 _SAMPLED_SHARE = 0.2
 """Of the programs that agree and reach nothing rare, those that the baseline runs too."""
 
@@ -34,6 +35,8 @@ class Round:
     """Their blocks that need no more looking for, in the candidate and in the baseline."""
     is_packed: bool = False
     flags: tuple[str, ...] = ()
+    is_thorough: bool = False
+    """Whether to try all that an old bug hides in a program, and not only a few parts."""
 
 
 @dataclass(frozen=True)
@@ -206,7 +209,8 @@ class _Comparison:
         for ours, theirs in self._pairs([*origins]):
             subject = ours.subject
             if (lines := self._judge(ours, theirs, origins[subject])) and theirs:
-                parts = (self._compiler.oracle.edit(subject, each) for each in lines.slices())
+                sources = lines.slices(_MANY_SLICES if self._work.is_thorough else _FEW_SLICES)
+                parts = (self._compiler.oracle.edit(subject, each) for each in sources)
                 wholes |= dict.fromkeys(filter(None, parts), subject)
                 if lines.is_wrong_in_a_new_way:
                     wrong_anew[subject] = _difference(ours, theirs)

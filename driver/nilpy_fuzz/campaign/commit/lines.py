@@ -9,7 +9,7 @@ from nilpy_fuzz.execution.outcome import Trial
 from nilpy_fuzz.shrink.failure import statements_to_blame
 from nilpy_fuzz.source.slices import Slicer
 
-_MAX_UNSEEN_SLICES, _MAX_CHANGED_SLICES = 3, 6
+_MAX_CHANGED_SLICES = 6
 _ADDRESS = re.compile(r"0x\w+|[\d.]{6,}")
 
 
@@ -47,7 +47,7 @@ class LineByLine:
         lines = dict.fromkeys(line for at in places for line in subject.printed_by[at : at + 1])
         return filter(None, map(subject.program.statement_at, lines))
 
-    def slices(self) -> list[str]:
+    def slices(self, most_unseen: int) -> list[str]:
         """Parts of the program that the old bug may have no hand in, the likeliest first."""
         subject, slicer = self._subject, Slicer(self._subject)
         refused = statements_to_blame(subject, self._ours) if self._ours.is_at_compile_time else []
@@ -60,5 +60,5 @@ class LineByLine:
         fatal = {*slicer.slice_to(stop).split("\n")} if stop else set()
         later = map(slicer.slice_to, self._printers(self._unseen))
         unseen = (each for each in later if not (fatal and fatal <= {*each.split("\n")}))
-        sources += islice(unseen, _MAX_UNSEEN_SLICES)
+        sources += islice(unseen, most_unseen)
         return [each for each in dict.fromkeys(sources) if each != subject.source]

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from nilpy_fuzz.campaign.suite.keeper import Suite
+from nilpy_fuzz.campaign.suite.keeper import PREFIX, Suite
 from nilpy_fuzz.inside.changes import Changes
 from nilpy_fuzz.inside.procedures import plain_key
 from nilpy_fuzz.ledger.case import Origin
@@ -16,7 +16,7 @@ from nilpy_fuzz.ledger.store import Record
 _WORD = re.compile(r"__\w+?__|[A-Za-z][a-z]+(?![a-z\d])|(?:\*\*|//|<<|>>)=?|[-+*/%|&^]=")
 _COMMENT = re.compile(r"^#.*", re.MULTILINE)
 _FOR_A_PROCEDURE, _FOR_A_WORD_OF_ITS_NAME = 3, 3
-_FIRST_BY_PROCEDURE = 40
+_FIRST_FROM_THE_SUITE = 20
 _ROWS_OF_A_FINDING = 8
 
 
@@ -37,10 +37,25 @@ def _words(text: str) -> list[str]:
     return [each.lower() for each in _WORD.findall(text)]
 
 
+def _origin(suite: Suite, name: str) -> Origin:
+    return Origin("", made_by=PREFIX + name).with_files(suite.members[name].files)
+
+
 def suite_programs(suite: Suite) -> Iterator[Written]:
     for name, member in suite.members.items():
-        origin = Origin("", made_by=f"suite/{name}").with_files(member.files)
-        yield Written(origin, frozenset(map(plain_key, member.procedures)), is_in_suite=True)
+        procedures = frozenset(map(plain_key, member.procedures))
+        yield Written(_origin(suite, name), procedures, is_in_suite=True)
+
+
+def at_the_change(suite: Suite, fingerprints: set[str]) -> list[Origin]:
+    """The programs that reach those very blocks, which tells most in a long procedure."""
+    shared = {name: each.fingerprints & fingerprints for name, each in suite.members.items()}
+    holders = Counter(each for own in shared.values() for each in own)
+    worth = {
+        name: math.fsum(1 / holders[each] for each in own) for name, own in shared.items() if own
+    }
+    best = sorted(worth, key=lambda name: -worth[name])[:_FIRST_FROM_THE_SUITE]
+    return [_origin(suite, name) for name in best]
 
 
 def ledger_programs(records: Iterable[Record]) -> Iterator[Written]:
@@ -77,5 +92,5 @@ def nearness(programs: Sequence[Written], changes: Changes) -> dict[Written, flo
     scores = {each: score(each) for each in programs}
     ranked = sorted(programs, key=lambda each: -scores[each])
     reaching = (each for each in ranked if each.procedures & changes.procedures.keys())
-    first = [each for each in reaching if each.is_in_suite][:_FIRST_BY_PROCEDURE]
+    first = [each for each in reaching if each.is_in_suite][:_FIRST_FROM_THE_SUITE]
     return {each: scores[each] for each in (*first, *ranked)}

@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import cycle, islice
 
-from nilpy_fuzz.campaign.commit.aim import Aim, find_changed_blocks
+from nilpy_fuzz.campaign.commit.aim import Aim, ChangedCode, find_changed_code
 from nilpy_fuzz.campaign.commit.comparison import Compared, Difference, Round, compare_builds
 from nilpy_fuzz.campaign.commit.relevance import (
     Written,
+    at_the_change,
     ledger_programs,
     nearness,
     suite_programs,
@@ -19,7 +20,6 @@ from nilpy_fuzz.campaign.fuzzing.orders import Mutation, Order
 from nilpy_fuzz.campaign.session import Job, Session
 from nilpy_fuzz.inside.changes import Changes, changes_between
 from nilpy_fuzz.inside.code import code_of
-from nilpy_fuzz.inside.procedures import Blocks
 from nilpy_fuzz.ledger.case import Origin
 from nilpy_fuzz.ledger.store import Ledger
 from nilpy_fuzz.source.files import digest
@@ -28,7 +28,7 @@ from nilpy_smith.core.registry import STEP_GROUPS
 from nilpy_smith.dice import Dice
 
 _TURNS = ("written", "mutants", "written", "generated", "written") * 3 + ("packed",)
-_NEAREST = 120
+_NEAREST = 80
 """So many written programs go before any other, and are parents until tracing shows better."""
 _LINES_TO_A_ROUND, _LINES_TO_A_PACK = 250, 700
 _MUTANTS_TO_A_ROUND, _RECIPES_TO_A_ROUND = 12, 5
@@ -69,6 +69,7 @@ class CommitCheck(Campaign):
         self._written = deque(each.origin for each in scores)
         self._nearest = [(each.origin, scores[each]) for each in islice(scores, _NEAREST)]
         self._first_left = sum(score > 0 for _, score in self._nearest)
+        self._at_the_change: deque[Origin] = deque()
         self._to_pack: deque[Origin] = deque()
         self._usable = self._features_taken_over()
         self._probe_names = {key: name for name, key in self.probes.keys.items()}
@@ -105,7 +106,7 @@ class CommitCheck(Campaign):
             choices.reverse()
         if self.plan.corpus and not self.corpus.running and self._rounds["written"] % 2:
             choices.insert(0, self.corpus.next_job)
-        if not self._has_looked_for_blocks and self.counts["cases"]:
+        if not self._has_looked_for_blocks and self._rounds:
             choices.insert(0, self._blocks_job)
         return next(filter(None, (choice() for choice in choices)), None)
 
@@ -113,11 +114,15 @@ class CommitCheck(Campaign):
         return self.queue.next_job() or self.queue.next_job("slow")
 
     def _blocks_job(self) -> Job:
-        def take(found: tuple[Blocks, Blocks] | None) -> None:
-            self.aim.changed_blocks = found or self.aim.changed_blocks
-
         self._has_looked_for_blocks = True
-        return Job("fuzz", find_changed_blocks, (self.aim.changes,), take)
+        return Job("fuzz", find_changed_code, (self.aim.changes,), self._take_changed_code)
+
+    def _take_changed_code(self, found: ChangedCode | None) -> None:
+        if found:
+            self.aim.changed_blocks = found.blocks
+            self._at_the_change.extend(at_the_change(self.suite, found.fingerprints))
+            moved = {each.made_by for each in self._at_the_change}
+            self._written = deque(each for each in self._written if each.made_by not in moved)
 
     def _parents(self, count: int, fits: Callable[[Origin], object] = bool) -> list[Origin]:
         """Each is drawn by what tracing showed of it, or by what its text promised."""
@@ -169,6 +174,8 @@ class CommitCheck(Campaign):
         # Without a warm compiler, a round is one pack.
         is_cold = self._rounds.total() > 2 and not self.session.tally["warm_compiles"]
         scale = 1 if setup.costs.is_cheap or not (is_cold or setup.is_cold) else 8
+        if turn == "at the change":
+            return _take_lines(self._at_the_change, scale * _LINES_TO_A_ROUND // 2, room)
         if turn == "written":
             taken = _take_lines(self._written, scale * _LINES_TO_A_ROUND, room)
             self._first_left -= len(taken)
@@ -181,7 +188,14 @@ class CommitCheck(Campaign):
 
     def _round_job(self) -> Job | None:
         for _ in _TURNS if (room := self.room(10**6)) else ():
-            turn = "written" if self._first_left > 0 else next(self._turns)
+            is_first = self._first_left > 0
+            turn = (
+                "at the change"
+                if self._at_the_change
+                else "written"
+                if is_first
+                else next(self._turns)
+            )
             if orders := self._orders(turn, room):
                 return self._job_for(turn, orders)
         return None
@@ -189,7 +203,14 @@ class CommitCheck(Campaign):
     def _job_for(self, turn: str, orders: Sequence[Order]) -> Job:
         is_packed = turn == "packed"
         flags = self.rotation.flags_for(self._rounds[turn]) if is_packed else ()
-        work = Round(tuple(orders), self.changed, self.aim.common, is_packed, flags)
+        work = Round(
+            tuple(orders),
+            self.changed,
+            self.aim.common,
+            is_packed,
+            flags,
+            is_thorough=turn == "at the change",
+        )
         self._rounds[turn] += 1
         self.ordered += len(orders)
         done = partial(self._take, work)

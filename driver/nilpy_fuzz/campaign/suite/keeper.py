@@ -14,9 +14,10 @@ from nilpy_fuzz.campaign.suite.cover import Cover
 from nilpy_fuzz.campaign.suite.stored import Member, StoredSuite
 from nilpy_fuzz.execution.compiler import OutOfTime
 from nilpy_fuzz.execution.ways import Warm
+from nilpy_fuzz.inside.ordinary import ordinary
 from nilpy_fuzz.inside.procedures import Blocks, add_blocks
 from nilpy_fuzz.inside.reach import Reach
-from nilpy_fuzz.inside.tracer import tracer_of
+from nilpy_fuzz.inside.tracer import Tracer, tracer_of
 from nilpy_fuzz.ledger.case import Origin
 from nilpy_fuzz.ledger.reach import add_reach
 from nilpy_fuzz.ledger.store import Ledger
@@ -27,13 +28,21 @@ from nilpy_smith.dice import Dice
 
 _PROGRAMS_TO_A_JOB = 6
 _RECIPES_KEPT = 40
-_PREFIX = "suite/"
+PREFIX = "suite/"
 
 
 @dataclass(frozen=True)
 class Trace:
     blocks: Blocks
     diverges: bool
+    fingerprints: frozenset[str]
+
+
+def _trace(tracer: Tracer, blocks: Blocks, *, diverges: bool) -> Trace:
+    usual = ordinary(tracer, ()).common
+    rare = {key: mask & ~usual.get(key, 0) for key, mask in blocks.items()}
+    prints = (machine.fingerprints(rare) for machine in tracer.machines if not diverges)
+    return Trace(blocks, diverges, frozenset[str]().union(*prints))
 
 
 def trace_each(context: Context, programs: Sequence[Files], common: Blocks) -> list[Trace | None]:
@@ -48,7 +57,9 @@ def trace_each(context: Context, programs: Sequence[Files], common: Blocks) -> l
             with tracer.recording(common) as recording:
                 trial = Warm(compiler).trial(subject)
             is_telling = trial.outcome.warm and not trial.outcome.is_tolerated
-            traces.append(Trace(recording.blocks, not trial.agrees) if is_telling else None)
+            traces.append(
+                _trace(tracer, recording.blocks, diverges=not trial.agrees) if is_telling else None
+            )
     return traces
 
 
@@ -126,26 +137,26 @@ class Suite:
         self._is_tracing, traces = False, traces or []
         for name, trace in zip(old, traces, strict=False):
             if trace and trace.diverges:
-                origin = Origin("", made_by=_PREFIX + name)
+                origin = Origin("", made_by=PREFIX + name)
                 self.diverging.append(origin.with_files(self.members[name].files))
             elif trace:
                 self._has_changed = True
                 self.cover.add(name, trace.blocks)
         for candidate, trace in zip(fresh, traces[len(old) :], strict=False):
             if trace and not trace.diverges:
-                self._admit(candidate, trace.blocks)
+                self._admit(candidate, trace)
         self._prune()
 
-    def _admit(self, candidate: Candidate, blocks: Blocks) -> None:
-        name, new = candidate.files.key, self.cover.count_new(blocks)
+    def _admit(self, candidate: Candidate, trace: Trace) -> None:
+        name, new = candidate.files.key, self.cover.count_new(trace.blocks)
         if not new or name in self.members:
             return
         self._has_changed = True
-        self.members[name] = Member(candidate.files, frozenset(blocks))
-        self.cover.add(name, blocks)
+        self.members[name] = Member(candidate.files, frozenset(trace.blocks), trace.fingerprints)
+        self.cover.add(name, trace.blocks)
         # The first programs reach much only because they are the first.
         self._worth[name] = 1 + math.log1p(len(self.members))
-        self._vain_mutants.pop(candidate.parent.removeprefix(_PREFIX), None)
+        self._vain_mutants.pop(candidate.parent.removeprefix(PREFIX), None)
         if candidate.recipe:
             self.fruitful_recipes.append(candidate.recipe)
 
@@ -167,7 +178,7 @@ class Suite:
 
         names = dice.some([*self.members], count, weight)
         self._vain_mutants.update(names)
-        return [Parent(_PREFIX + name, self.members[name].files, is_ours=True) for name in names]
+        return [Parent(PREFIX + name, self.members[name].files, is_ours=True) for name in names]
 
     def donor(self, dice: Dice) -> Files:
         return dice.pick([*self.members.values()]).files

@@ -17,7 +17,8 @@ from nilpy_fuzz.inside.procedures import Blocks
 from nilpy_fuzz.source.files import Files, encode, read_files
 from nilpy_fuzz.storage import load, read_json, read_text, write_bytes, write_text
 
-_MAIN, _PROCEDURES = "main.npy", "procedures.txt"
+_MAIN = "main.npy"
+_LISTS = "procedures.txt", "blocks.txt"
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class Member:
     files: Files
     procedures: frozenset[str]
     """The keys of those that it reaches, less some that many other members reach."""
+    fingerprints: frozenset[str] = frozenset()
+    """Of the rare blocks that it reaches."""
 
 
 @dataclass(frozen=True)
@@ -44,9 +47,11 @@ class StoredSuite:
         """With their names. One that cannot be read is passed over, and left where it is."""
         for path in sorted(self._folder.glob(f"*/{_MAIN}")):
             with contextlib.suppress(CannotWork):
-                listing = path.with_name(_PROCEDURES)
-                procedures = read_text(listing).split() if listing.exists() else []
-                yield path.parent.name, Member(read_files(path), frozenset(procedures))
+                paths = map(path.with_name, _LISTS)
+                lists = (
+                    frozenset(read_text(each).split() if each.exists() else ()) for each in paths
+                )
+                yield path.parent.name, Member(read_files(path), *lists)
 
     def blocks(self, build: str) -> dict[str, Blocks]:
         """Of the members that have been traced on this build."""
@@ -62,9 +67,9 @@ class StoredSuite:
             return
         # Two branches may add one program with different lists.
         if not (attributes := self._folder / ".gitattributes").exists():
-            write_text(attributes, f"{_PROCEDURES} merge=union\n")
-        listing = "".join(f"{each}\n" for each in sorted(member.procedures))
-        write_text(folder / _PROCEDURES, listing, durable=False)
+            write_text(attributes, "*.txt merge=union\n")
+        for file, items in zip(_LISTS, (member.procedures, member.fingerprints), strict=True):
+            write_text(folder / file, "".join(f"{each}\n" for each in sorted(items)), durable=False)
         # The main file comes last, as it is what makes the folder a member.
         for path, text in {**member.files.modules, _MAIN: member.files.main}.items():
             write_bytes(folder / path, encode(text), durable=False)
