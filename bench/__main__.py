@@ -3,8 +3,9 @@ from pathlib import Path
 
 import click
 
-from bench.campaigns import dask, dodging, findings, scaling, throughput
+from bench.campaigns import dask, dodging, hour, scaling, throughput
 from bench.command import compiles_worth, nilpy_fuzz, row
+from bench.commits import planted, recall, refactors, undone
 from bench.exports import exports
 from bench.generator import generator
 from bench.inside import grouping, suspects, tracing
@@ -12,11 +13,12 @@ from bench.ledgers import checking, reading, recheck
 from bench.peers import peers
 from bench.shrinking import growth, real, refusals, shrinking
 
-_ALL = (findings, recheck, checking, reading, shrinking, refusals, real, growth, peers, exports)
-BENCHMARKS = {
-    each.__name__: each
-    for each in (*_ALL, generator, throughput, scaling, dask, dodging, suspects, grouping, tracing)
-}
+_ALL = (
+    *(hour, generator, recall, undone, planted, refactors, suspects, grouping, tracing),
+    *(throughput, scaling, dask, dodging, recheck, checking, reading, exports),
+    *(shrinking, refusals, real, growth, peers),
+)
+BENCHMARKS = {each.__name__: each for each in _ALL}
 
 
 @click.command()

@@ -3,13 +3,18 @@
 import tempfile
 from functools import cache
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from distributed import LocalCluster
 
 from bench.command import campaign, row
+from nilpy_fuzz.ledger.store import Ledger
 
-_COUNTS = "new known cases diverged incidental untriaged dropped set_aside cpu_seconds".split()
+_COUNTS = (
+    "new related known cases diverged incidental untriaged set_aside cpu_seconds "
+    "front_end_reach runtime_reach suite_programs"
+).split()
 
 
 def _rate(numbers: dict[str, float]) -> float:
@@ -33,6 +38,7 @@ def throughput(folder: Path, seconds: int) -> None:
         *(f"{_rate(each):.2f}" for each in both),
         f"{_rate(packed) / _rate(alone):.1f}",
     )
+    row("  lines a second", *(round(each["lines"] / each["seconds"]) for each in both))
     row("  programs", *(each["cases"] for each in both))
     row("  refused", *(f"{each['refused'] / each['cases']:.1%}" for each in both))
     row(
@@ -75,9 +81,13 @@ def dodging(folder: Path, seconds: int) -> None:
     )
 
 
-def findings(folder: Path, _: int) -> None:
-    """Ten minutes, from an empty ledger and a cold cache."""
-    numbers = campaign(folder / "findings", "--budget", "10m", "--seed", 7, cold_cache=True)
-    row("ten minutes")
+def hour(folder: Path, _: int) -> None:
+    """From an empty ledger and a cold cache."""
+    numbers = campaign(folder / "hour", "--budget", "1h", "--seed", 7, cold_cache=True)
+    row("an hour")
     for key in _COUNTS:
-        row(f"  {key}", numbers[key])
+        row(f"  {key}", numbers.get(key))
+    findings = [each.finding for each in Ledger(folder / "hour", "pxx").read().values()]
+    row("  median lines of a repro", median(each.files.line_count for each in findings))
+    row("  findings with modules", sum(bool(each.modules) for each in findings))
+    row("  findings of the debug heap", sum(each.kind == "memory" for each in findings))

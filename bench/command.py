@@ -90,3 +90,9 @@ def campaign(ledger: Path, *words: object, cold_cache: bool = False) -> dict[str
 
 def row(heading: str, *cells: object) -> None:
     print(f"{heading:44}" + "".join(f"{cell!s:>18}" for cell in cells), flush=True)
+
+
+def lacks(heading: str, *variables: str) -> bool:
+    if missing := [each for each in variables if each not in os.environ]:
+        print(f"{heading}: skipped, as it needs ${' and $'.join(missing)}")
+    return bool(missing)

@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 import tomli_w
 
-from bench.command import CASES, campaign, nilpy_fuzz, pxx, row
+from bench.command import CASES, campaign, lacks, nilpy_fuzz, pxx, row
 from bench.history import agreeing, built_commits, changed_procedures, fixing_commits, plain_name
 from nilpy_fuzz.ledger.lifecycle import groups
 from nilpy_fuzz.ledger.store import Ledger
@@ -19,15 +19,9 @@ from nilpy_fuzz.targets.config import CONFIG_FILE, find_target
 _PLACES = 1, 3, 5
 
 
-def _lacks(heading: str, *variables: str) -> bool:
-    if missing := [each for each in variables if each not in os.environ]:
-        print(f"{heading}: skipped, as it needs ${' and $'.join(missing)}")
-    return bool(missing)
-
-
 def suspects(_folder: Path, _seconds: int) -> None:
     """On old, in $PXX_OLD: how early a procedure that the real fix changed is named."""
-    if _lacks("where to look", "PXX_OLD"):
+    if lacks("where to look", "PXX_OLD"):
         return
     hits = []
     with (CASES / "fixed-by/index.tsv").open() as index:
@@ -55,7 +49,7 @@ def judge_groups(members: Sequence[Sequence[str]], fixes: Mapping[str, str]) -> 
 
 def grouping(folder: Path, _seconds: int) -> None:
     """Half an hour on old. A finding that the last build has not fixed cannot be judged."""
-    if _lacks("groups", "PXX_OLD", "PXX_HISTORY", "PXX_BUILDS"):
+    if lacks("groups", "PXX_OLD", "PXX_HISTORY", "PXX_BUILDS"):
         return
     campaign(folder / "old", "--budget", "30m", "--seed", 1, "--pxx", os.environ["PXX_OLD"])
     records, commits = Ledger(folder / "old", "pxx").read(), built_commits()

@@ -386,3 +386,11 @@ def test_no_step_may_break_an_annotation(oracle):
     old, new = (oracle.observe(f"def f(x: str):\n    pass\nf({each})\n") for each in ('"ab"', "1"))
     assert does_something_new(old, new)
     assert not does_something_new(new, old)
+
+
+@pytest.mark.parametrize(
+    ("test", "is_open"),
+    [('x is b"a"', True), ("0 < 1 is not 2", True), ("x is None", False), ("[] is []", False)],
+)
+def test_the_identity_of_equal_values_is_left_open_as_an_address_is(oracle, test, is_open):
+    assert oracle.observe(f'x = b"a"\nprint({test})\n').is_unspecified == is_open

@@ -26,7 +26,7 @@ _SLOW_SHARE, _COMPILES_FOR_A_SLOW_CASE = 0.1, 25
 _UNHURRIED_SHARE = 0.12
 _PROBING_SHARE = 0.6
 """Past this, what the probes have found goes first, so that even a short run files something."""
-_COMPILES_TO_TRIAGE_A_BATCH = 50
+_COMPILES_TO_TRIAGE_A_BATCH, _COMPILES_FOR_A_REFUSAL = 50, 2
 _CASES_WORTH_RARE_PROBES = 500
 _INTAKE_SHARE = 0.15
 _MUTATION_SHARE, _MUTATION_SHARE_WITH_CORPUS = 0.03, 0.7
@@ -121,11 +121,16 @@ class Hunt(Campaign):
         long_queue = _LONG_QUEUE_FOR_EACH_WORKER * self.session.pool.size
         is_short = len(self.queue.waiting("usual")) < long_queue
         has_room = 2 * self._batches_running < self.session.pool.size
-        if is_short and has_room and self._can_afford(_COMPILES_TO_TRIAGE_A_BATCH):
+        owed = (
+            _COMPILES_FOR_A_REFUSAL * len(self.queue.waiting("unhurried")) // self.session.pool.size
+        )
+        if is_short and has_room and self._can_afford(_COMPILES_TO_TRIAGE_A_BATCH + owed):
             yield self.probes.rare_job
             yield self._batch_job
         yield self.queue.next_job
         yield partial(self.queue.next_job, "unhurried")
+        if not self._can_afford(_COMPILES_TO_TRIAGE_A_BATCH):
+            yield partial(self.queue.next_job, "slow")
         yield self.probes.rare_job
         yield self._batch_job
 

@@ -15,7 +15,7 @@ from nilpy_fuzz.execution.outcome import TOLERANCES
 from nilpy_smith import VERSION
 
 _COUNTS = (
-    "cases diverged dodged trimmed refused invalid incidental both_wrong fixed_by_candidate "
+    "cases lines diverged dodged trimmed refused invalid incidental both_wrong fixed_by_candidate "
     "known_on_sight known known_resumed intended unsupported tolerated repeats resumed dropped "
     "set_aside failed_batches wrong_in_a_new_way"
 ).split()

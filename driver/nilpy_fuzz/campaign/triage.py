@@ -292,7 +292,8 @@ class _Triage:
                 sorts.add(sort)
                 assert way
                 origin = Origin("", flags=way.flags, made_by=f"met {how}")
-                yield case_of(trial, origin, traits(trial.subject, divergence))
+                case = case_of(trial, origin, traits(trial.subject, divergence))
+                yield replace(case, can_wait=divergence.is_at_compile_time)
 
     def _levels(self, way: Way, minimal: Subject, repro: Subject) -> dict[str, bool]:
         """Whether it fails at each level. A pass decides the lane, so that is tried alone."""

@@ -76,7 +76,7 @@ class Neighbourhood:
         if not program or writes_something_new(self._base.program, program):
             return None
         subject = self._oracle.edit(self._base, source)
-        if not subject or subject.prints_address or broken_annotations(subject) - self._broken:
+        if not subject or subject.is_unspecified or broken_annotations(subject) - self._broken:
             return None
         # A neighbour with another cause would fail for that reason, and widen this trigger.
         causes = present(self._causes, subject)

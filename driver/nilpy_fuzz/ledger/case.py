@@ -45,7 +45,7 @@ class Case:
     """The pack that it diverged in, itself included. Not stored."""
     needs_neighbour: bool = False
     can_wait: bool = False
-    """A probe that was refused. Its feature is switched off, so it hides nothing meanwhile."""
+    """A refusal of a probe, or of what triage wrote. It spoils no pack meanwhile."""
     baseline: str = ""
     """The build that gets it right, if a commit check met it."""
 

@@ -97,7 +97,7 @@ class Reducer:
                 continue
             offered.add(files.key)
             new = self._oracle.try_observe(files, old.path, limits)
-            if new and (old.prints_address or not new.prints_address):
+            if new and (old.is_unspecified or not new.is_unspecified):
                 yield new
             else:
                 self._ruled_out.add(files.key)

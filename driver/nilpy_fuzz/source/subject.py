@@ -2,11 +2,14 @@
 
 import ast
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from nilpy_fuzz.source import observer
 from nilpy_fuzz.source.files import Files
 from nilpy_fuzz.source.names import Binding, bindings
 from nilpy_fuzz.source.program import Program, parse
+
+_MAY_BE_SHARED = frozenset({"int", "float", "complex", "str", "bytes", "tuple"})
 
 Note = tuple[str, list[str], list[str], str | None]
 """One value, as `observer.describe` gives it."""
@@ -59,10 +62,21 @@ class Subject:
     def bindings(self) -> list[Binding]:
         return bindings(self.program)
 
-    @property
-    def prints_address(self) -> bool:
-        """Whether it shows a default `repr`, which no two runs agree on."""
-        return " at 0x" in self.expected
+    def _compares_identity_of_values(self, node: ast.AST) -> bool:
+        if not isinstance(node, ast.Compare):
+            return False
+        sides = (self.seen(each) for each in (node.left, *node.comparators))
+        types = [each.types & _MAY_BE_SHARED if each else frozenset() for each in sides]
+        return any(
+            isinstance(op, ast.Is | ast.IsNot) and types[at] & types[at + 1]
+            for at, op in enumerate(node.ops)
+        )
+
+    @cached_property
+    def is_unspecified(self) -> bool:
+        """Whether it shows what Python leaves open: an address, or `"a" is "a"`."""
+        compares = map(self._compares_identity_of_values, self.program.nodes)
+        return " at 0x" in self.expected or any(compares)
 
     def seen(self, node: ast.AST) -> Seen | None:
         """None if the node never gave a value."""

@@ -182,7 +182,8 @@ class _Comparison:
     def _judge(self, ours: Trial, theirs: Trial | None, origin: Origin) -> LineByLine | None:
         """Returns the closer look that it needs, if both builds get it wrong."""
         result, tried = self.result, self._note(ours, origin)
-        result.counts.update(cases=1, diverged=bool(ours.divergence))
+        result.counts.update(cases=1, lines=ours.subject.files.line_count)
+        result.counts.update(diverged=bool(ours.divergence))
         result.counts["refused"] += bool(ours.divergence and ours.divergence.is_at_compile_time)
         if self._take_regression(ours, theirs, origin):
             return None

@@ -210,7 +210,8 @@ class _Fuzzer:
     def _sort(self, entrant: _Entrant, trial: Trial, company: tuple[str, ...]) -> None:
         counts, divergence = self.harvest.counts, trial.divergence
         is_fresh = not isinstance(entrant.order, Origin)
-        counts["cases"] += is_fresh
+        if is_fresh:
+            counts.update(cases=1, lines=trial.subject.files.line_count)
         self._note_reach(entrant, trial)
         if not divergence:
             self._offer_to_the_suite(entrant, trial)

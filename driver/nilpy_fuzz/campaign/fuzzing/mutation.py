@@ -138,7 +138,7 @@ def mutate(
         new = (
             oracle.edit(subject, source) if not allowed or constructs(program) <= allowed else None
         )
-        return new if new and new.expected and not new.prints_address else subject
+        return new if new and new.expected and not new.is_unspecified else subject
 
     mutant = changed(excerpt, apply(excerpt.source, wrap(excerpt.program)))
     for _ in range(dice.between(2, 5)):

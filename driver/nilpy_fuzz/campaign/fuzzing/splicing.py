@@ -113,7 +113,7 @@ def splice(oracle: Oracle, host: Subject, donor: Subject, dice: Dice) -> Subject
 
     def first_valid(old: Subject, sources: Iterator[str]) -> Subject | None:
         edited = (oracle.edit(old, source) for source in sources)
-        return next((each for each in edited if each and not each.prints_address), None)
+        return next((each for each in edited if each and not each.is_unspecified), None)
 
     guest = None if donor.files.modules else _renamed_apart(_unwrapped(donor.program), host.program)
     spliced = first_valid(host, _inserted(host, guest, dice)) if guest else None

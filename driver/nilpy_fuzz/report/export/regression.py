@@ -103,7 +103,7 @@ class _Member:
         for row in self.finding.boundary:
             source = program_of(row, repro.source) if row.result == result else None
             edited = self._oracle.edit(repro, source) if source else None
-            if edited and source != repro.source and not edited.prints_address:
+            if edited and source != repro.source and not edited.is_unspecified:
                 label = f"Changed: {row.change}."
                 yield Part(label, self.finding, with_output(self._oracle, edited))
 
