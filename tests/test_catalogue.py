@@ -173,3 +173,17 @@ def test_no_trigger_matches_many_ordinary_programs(oracle):
     for entry in ENTRIES:
         for trigger in map(parse_trigger, entry.triggers):
             assert sum(map(trigger.matches, programs)) <= 5, (entry.id, trigger)
+
+
+@pytest.mark.parametrize(
+    ("item", "message", "is_explained"),
+    [
+        ("[][1]", "Segmentation fault", True),
+        ("[][1]", "TypeError: no", False),
+        ("[1][0]", "Segmentation fault", False),
+    ],
+)
+def test_a_fault_in_code_that_only_an_eager_generator_runs(oracle, item, message, is_explained):
+    subject = oracle.observe(f"x = ({item} for i in [1])\n")
+    trial = Trial(subject, Outcome("crash", message=message))
+    assert SYMPTOMS["eager"].is_shown(oracle, trial) == is_explained

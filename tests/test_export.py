@@ -15,7 +15,7 @@ from nilpy_fuzz.execution.ways import Alone
 from nilpy_fuzz.explain.boundary import Row
 from nilpy_fuzz.explain.suspects import Inside, Suspect
 from nilpy_fuzz.ledger.finding import read_finding
-from nilpy_fuzz.ledger.store import Entry, Ledger, Record
+from nilpy_fuzz.ledger.store import Entry, Record
 from nilpy_fuzz.report.export import regression
 from nilpy_fuzz.report.export.telling import is_telling, with_other_values, with_output
 from nilpy_fuzz.report.export.ticket import ticket_text
@@ -233,9 +233,8 @@ def test_the_makefile_lines_notice_a_crash_after_the_last_output(tmp_path, endin
 
 
 def test_a_ticket_shows_each_member_and_no_pass_that_one_contradicts():
-    records = Ledger(TESTS.parent / "ledger", "pxx").read()
     lead, *members = (
-        records[name].finding
+        read_finding(TESTS / "one_group" / f"{name}.json")
         for name in ("crash-set-sub-39ae", "crash-set-xor-917d", "crash-set-add-77c5")
     )
     assert all(f"set() {each} [set()]" in ticket(lead) for each in ("&", "\\|", "^"))

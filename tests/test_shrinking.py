@@ -21,6 +21,7 @@ from nilpy_fuzz.shrink.reducer import Guide, Reducer
 from nilpy_fuzz.shrink.size import is_smaller
 from nilpy_fuzz.shrink.slipping import behaviours, does_something_new
 from nilpy_fuzz.shrink.unusual_forms import unusual_forms
+from nilpy_fuzz.source.edits import value_nodes
 from nilpy_fuzz.source.program import Program, apply
 from nilpy_fuzz.source.slices import Slicer
 from nilpy_fuzz.workers.tasks import Context
@@ -382,10 +383,15 @@ def test_a_slice_leaves_out_the_rest_of_the_functions_that_lead_to_its_line(orac
     assert sliced == helper + wanted + calls.format("")
 
 
-def test_no_step_may_break_an_annotation(oracle):
-    old, new = (oracle.observe(f"def f(x: str):\n    pass\nf({each})\n") for each in ('"ab"', "1"))
+@pytest.mark.parametrize(
+    ("said", "fitting"), [("str", '"ab"'), ("tuple[int]", "(1,)"), ("List[int]", "[1]")]
+)
+def test_no_step_may_break_an_annotation(oracle, said, fitting):
+    source = f"from typing import List\ndef f(x: {said}) -> None:\n    pass\nf({{}})\n"
+    old, new = (oracle.observe(source.format(each)) for each in (fitting, "1"))
     assert does_something_new(old, new)
     assert not does_something_new(new, old)
+    assert not {said, "None"} & {*map(old.program.text, value_nodes(old.program))}
 
 
 @pytest.mark.parametrize(

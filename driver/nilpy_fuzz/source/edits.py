@@ -12,6 +12,7 @@ from nilpy_fuzz.source.subject import Subject
 INDENT = "    "
 _ATOMS = (ast.Name, ast.Call, ast.Subscript, ast.Attribute, ast.List, ast.Dict, ast.Set)
 _SEPARATORS_BEFORE = ("(", "[", "{", ",", " =", ":", "return", "+=", "-=")
+_ANNOTATION_FIELDS = "annotation", "returns"
 
 
 def is_read(node: ast.AST) -> bool:
@@ -23,13 +24,23 @@ def is_read(node: ast.AST) -> bool:
     )
 
 
+def _in_annotations(program: Program) -> set[ast.AST]:
+    found = (getattr(node, each, None) for node in program.nodes for each in _ANNOTATION_FIELDS)
+    return {part for annotation in found if annotation for part in ast.walk(annotation)}
+
+
 def value_nodes(program: Program) -> list[ast.expr]:
-    """The expressions that can be edited: an f-string's own text has no reliable position."""
+    """The expressions that can be edited.
+
+    An annotation is no value, and an f-string's own text has no reliable position.
+    """
+    annotating = _in_annotations(program)
     return [
         node
         for node in program.nodes
         if isinstance(node, ast.expr)
         and is_read(node)
+        and node not in annotating
         and not isinstance(program.parents[node], ast.JoinedStr)
         and getattr(program.parents[node], "format_spec", None) is not node
     ]

@@ -1,5 +1,6 @@
 """What has run of the changed code, and which programs came nearest to the rest."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -11,7 +12,7 @@ from nilpy_fuzz.workers.tasks import Context
 
 _COMMON_FROM = 20
 """A block that so many programs have reached gets no more breakpoints."""
-_FOR_A_CHANGED_BLOCK, _FOR_DIFFERING = 10, 5
+_FOR_A_CHANGED_BLOCK, _FOR_DIFFERING, _FOR_AN_OLD_BUG = 10, 5, 0.25
 _SIDES = range(2)
 """The candidate, then the baseline."""
 
@@ -83,7 +84,9 @@ class Aim:
             / self._hits[side, key, at]
             for side, key, at in self._blocks_of(tried)
         )
-        return float(sum(shares) ** 0.5 + _FOR_DIFFERING * tried.differs)
+        worth = math.sqrt(sum(shares)) + _FOR_DIFFERING * tried.differs
+        # Most mutants of a program with an old bug have it too.
+        return worth * _FOR_AN_OLD_BUG if tried.failure and not tried.differs else worth
 
     def truth(self) -> Truth:
         entered = [{*map(plain_key, each)} for each in self._reached]

@@ -58,6 +58,10 @@ class Tried:
     """On the candidate."""
     differs: bool = False
 
+    @property
+    def is_refused(self) -> bool:
+        return bool(self.failure and self.failure.is_at_compile_time)
+
 
 @dataclass
 class Compared:
@@ -184,7 +188,7 @@ class _Comparison:
         result, tried = self.result, self._note(ours, origin)
         result.counts.update(cases=1, lines=ours.subject.files.line_count)
         result.counts.update(diverged=bool(ours.divergence))
-        result.counts["refused"] += bool(ours.divergence and ours.divergence.is_at_compile_time)
+        result.counts["refused"] += tried.is_refused
         if self._take_regression(ours, theirs, origin):
             return None
         result.counts["both_wrong"] += bool(ours.divergence)

@@ -14,6 +14,13 @@ Declaration = ast.FunctionDef | ast.AsyncFunctionDef | ast.AnnAssign
 _COERCING = frozenset({"int", "float", "bool", "str", "bytes", "list", "dict", "set", "tuple"})
 
 
+def _declared_type(annotation: ast.expr | None) -> str:
+    """`list` for `list`, `list[int]` and `List[int]`."""
+    if isinstance(annotation, ast.Subscript):
+        return _declared_type(annotation.value).lower()
+    return getattr(annotation, "id", "")
+
+
 class Slots:
     def __init__(self, subject: Subject, scoping: Scoping) -> None:
         self._subject = subject
@@ -24,7 +31,7 @@ class Slots:
         held = [
             (declared, seen)
             for annotation, values in self._slots(node)
-            if (declared := getattr(annotation, "id", "")) in _COERCING
+            if (declared := _declared_type(annotation)) in _COERCING
             for seen in filter(None, map(self._subject.seen, values))
         ]
         return {

@@ -134,7 +134,9 @@ def _cpython_does_the_same(oracle: Oracle, trial: Trial, source: str) -> bool:
         if outcome.ending == "hang":
             return "does not end" in str(failure)
         raised = outcome.message.partition(":")[0]
-        return outcome.ending == "crash" and str(failure).startswith(f"CPython fails it: {raised}:")
+        # With the difference the program is invalid, and a compiler may answer that with a fault.
+        is_alike = not raised.isidentifier() or f"fails it: {raised}:" in str(failure)
+        return outcome.ending == "crash" and is_alike
     return not compare(changed.expected, outcome)
 
 
