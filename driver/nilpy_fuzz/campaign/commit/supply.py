@@ -25,14 +25,15 @@ from nilpy_smith.dice import Dice
 
 Turn = Literal["at the change", "written", "mutants", "generated", "packed"]
 
-_WARM_TURNS: tuple[Turn, ...] = ("written", "mutants", "written", "generated", "written")
+_WARM_TURNS: tuple[Turn, ...] = ("generated", "written", "mutants", "written")
 _TURNS: tuple[Turn, ...] = (*_WARM_TURNS * 3, "packed")
 _NEAREST = 80
 """So many written programs go before any other, and are parents until tracing shows better."""
 _LINES_TO_A_ROUND, _LINES_TO_A_PACK = 250, 700
-_MUTANTS_TO_A_ROUND, _RECIPES_TO_A_ROUND = 20, 4
+_MUTANTS_TO_A_ROUND, _RECIPES_TO_A_ROUND = 20, 12
 _SPLICED_SHARE, _AIMED_SHARE, _KEPT_SHARE = 0.3, 0.8, 0.7
-_STEPS = 3
+_NARROW_SHARE = 0.75
+_STEPS, _MODELS = 3, 6
 _LEAST_WORTH = 1e-9
 
 
@@ -120,20 +121,34 @@ class Supply:
             for parent, seed in zip(parents, campaign.take_seeds(len(parents)), strict=True)
         ]
 
+    def _narrow_swarm(self, dice: Dice, models: Sequence[Origin]) -> list[str]:
+        """The features of a few near programs, with options that vary their steps."""
+        features = [each for model in dice.shuffled(models)[:2] for each in model.features]
+        options = PROFILES[self._campaign.plan.profile].groups.get("option", ())
+        apt = (each.name for each in options if each.needs[0] in features)
+        return [*features, *(each for each in apt if each in self._usable and dice.chance(0.5))]
+
+    def _wide_swarm(self, dice: Dice, models: Sequence[Origin]) -> list[str]:
+        """A new swarm, around some features of one near program."""
+        profile = PROFILES[self._campaign.plan.profile]
+        model = dice.pick(models).features if models and dice.chance(_AIMED_SHARE) else ()
+        kept = [each for each in model if len(model) <= _STEPS or dice.chance(_KEPT_SHARE)]
+        return [*kept, *swarm.draw(dice, profile, _STEPS, lambda each, _: each in self._usable)]
+
     def _recipes(self, count: int) -> list[Order]:
-        """Each puts some features of a near program into a new swarm."""
-        models = self._parents(count, lambda each: each.features)
-        name = self._campaign.plan.profile
+        """A narrow swarm gives short programs, in which the few features nest and meet often."""
+        models = self._parents(_MODELS, lambda each: each.features)
+        narrow = self._parents(_MODELS, lambda each: 0 < len(each.features) <= _STEPS)
         recipes: list[Order] = []
-        for at, seed in enumerate(self._campaign.take_seeds(count)):
+        for seed in self._campaign.take_seeds(count):
             dice = Dice(f"commit {seed}")
-            own = swarm.draw(dice, PROFILES[name], _STEPS, lambda each, _: each in self._usable)
-            model = models[at].features if at < len(models) and dice.chance(_AIMED_SHARE) else ()
-            # A probe has only the few features that it needs.
-            kept = [each for each in model if len(model) <= _STEPS or dice.chance(_KEPT_SHARE)]
-            features = tuple(dict.fromkeys([*kept, *own]))
+            is_narrow = narrow and dice.chance(_NARROW_SHARE)
+            drawn = (
+                self._narrow_swarm(dice, narrow) if is_narrow else self._wide_swarm(dice, models)
+            )
+            features = tuple(dict.fromkeys(drawn))
             if any(FEATURES[each].group in STEP_GROUPS for each in features):
-                recipes.append(Recipe(seed, name, _STEPS, features))
+                recipes.append(Recipe(seed, self._campaign.plan.profile, _STEPS, features))
         return recipes
 
     def _orders(self, turn: Turn, room: int, scale: int) -> list[Order]:
