@@ -1,0 +1,3 @@
+class A:
+    p = b"a"
+print(A().p.upper())

@@ -1,0 +1,3 @@
+class A:
+    p = 1
+print([A()][0].p)

@@ -1,0 +1,5 @@
+class A:
+    p = []
+    def __init__(self):
+        self.p.append(1)
+A()

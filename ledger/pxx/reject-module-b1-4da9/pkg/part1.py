@@ -1,0 +1,3 @@
+class B1:
+    def __init__(self, insert):
+        pass

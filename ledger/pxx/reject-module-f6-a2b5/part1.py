@@ -1,0 +1,2 @@
+def f6(p5):
+    pass

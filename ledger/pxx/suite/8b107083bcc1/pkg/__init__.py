@@ -1,0 +1,1 @@
+from .part1 import f12

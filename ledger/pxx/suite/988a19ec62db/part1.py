@@ -1,0 +1,2 @@
+def f3(p4):
+    return p4
