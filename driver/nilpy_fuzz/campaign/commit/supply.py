@@ -142,7 +142,8 @@ class Supply:
         recipes: list[Order] = []
         for seed in self._campaign.take_seeds(count):
             dice = Dice(f"commit {seed}")
-            is_narrow = narrow and dice.chance(_NARROW_SHARE)
+            # With no change to aim at, no program is nearer than another.
+            is_narrow = self._aim.changes.procedures and narrow and dice.chance(_NARROW_SHARE)
             drawn = (
                 self._narrow_swarm(dice, narrow) if is_narrow else self._wide_swarm(dice, models)
             )
