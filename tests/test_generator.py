@@ -56,13 +56,16 @@ def output_of(source, **names):
 def lines_executed(source):
     lines = set()
 
+    # An earlier program's generator may be collected, and so resumed, while this one runs.
+    name = f"program {hash(source)}"
+
     def trace(frame, event, _):
-        if frame.f_code.co_filename == "program":
+        if frame.f_code.co_filename == name:
             lines.add(frame.f_lineno)
             return trace
 
     with warnings.catch_warnings(action="ignore"):
-        code = compile(source, "program", "exec")
+        code = compile(source, name, "exec")
     sys.settrace(trace)
     try:
         output_of(code)

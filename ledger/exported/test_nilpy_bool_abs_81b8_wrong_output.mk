@@ -1,2 +1,0 @@
-	./$(COMPILER) test/test_nilpy_bool_abs_81b8_wrong_output.npy $(TESTTMP)/test_nilpy_bool_abs_81b8_wrong_output26
-	$(TESTTMP)/test_nilpy_bool_abs_81b8_wrong_output26 | diff -u test/test_nilpy_bool_abs_81b8_wrong_output.expected -

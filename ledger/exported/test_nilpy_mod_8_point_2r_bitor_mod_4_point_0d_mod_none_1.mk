@@ -1,0 +1,2 @@
+	./$(COMPILER) test/test_nilpy_mod_8_point_2r_bitor_mod_4_point_0d_mod_none_1.npy $(TESTTMP)/test_nilpy_mod_8_point_2r_bitor_mod_4_point_0d_mod_none_126
+	$(TESTTMP)/test_nilpy_mod_8_point_2r_bitor_mod_4_point_0d_mod_none_126 | diff -u test/test_nilpy_mod_8_point_2r_bitor_mod_4_point_0d_mod_none_1.expected -
