@@ -1,4 +1,4 @@
-"""Commands on release 0.1's ledger of 210 findings."""
+"""Commands on the committed ledger."""
 
 import shutil
 from collections import Counter

@@ -82,7 +82,8 @@ def refusals(folder: Path, _: int) -> None:
             # As a finding, the program that was first met keeps its flags.
             paths.append(folder / f"{finding['id']}.json")
             paths[-1].write_text(json.dumps(finding | {"repro": finding["original"]["source"]}))
-        _shrink_all(f"shrink: {kind}", paths)
+        if paths:
+            _shrink_all(f"shrink: {kind}", paths)
 
 
 def real(_: Path, __: int) -> None:
