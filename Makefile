@@ -6,11 +6,12 @@ PICK_TARGET := from nilpy_fuzz.targets.config import is_installed; print('pxx' i
 
 .PHONY: run test lint soak bench
 
-# A one-minute campaign. Its ledger goes to .try/, which git ignores. Exit code 1 means new
-# findings, which is a success here.
+# A short campaign; pxx's first minute goes to learning the build. Its ledger goes to .try/, which
+# git ignores. Exit code 1 means new findings, which is a success here.
 run: $(INSTALLED)
 	@target=$$($(BIN)/python -c "$(PICK_TARGET)") && \
-	{ $(BIN)/nilpy-fuzz run --budget 1m --target $$target --ledger .try || test $$? -eq 1; }
+	budget=$$(test $$target = pxx && echo 2m || echo 1m) && \
+	{ $(BIN)/nilpy-fuzz run --budget $$budget --target $$target --ledger .try || test $$? -eq 1; }
 
 test: $(INSTALLED)
 	$(BIN)/pytest -n auto --dist worksteal
