@@ -27,6 +27,8 @@ from nilpy_fuzz.source.files import Files
 from nilpy_fuzz.targets.pxx.catalogue import CORPUS
 from nilpy_smith.dice import Dice
 
+LONG_QUEUE_FOR_EACH_WORKER = 8
+"""Fuzzing waits from here on. A few cases in hand let triage choose the unfamiliar ones."""
 _SAVE_SECONDS = 20
 _MAX_EMPTY_BATCHES, _MAX_EMPTY_PROGRAMS = 30, 130
 _SEEDS_TO_A_RUN = 10**7

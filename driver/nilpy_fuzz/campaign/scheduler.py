@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from nilpy_fuzz.campaign.frame import Campaign, Plan
+from nilpy_fuzz.campaign.frame import LONG_QUEUE_FOR_EACH_WORKER, Campaign, Plan
 from nilpy_fuzz.campaign.fuzzing.batch import Batch, Harvest, fuzz
 from nilpy_fuzz.campaign.fuzzing.mutation import Parent
 from nilpy_fuzz.campaign.fuzzing.orders import Mutation, Order
@@ -20,8 +20,6 @@ from nilpy_fuzz.ledger.store import Ledger
 from nilpy_fuzz.storage import write_json_by_key
 from nilpy_smith import FEATURES, Recipe
 
-_LONG_QUEUE_FOR_EACH_WORKER = 8
-"""Fuzzing waits from here on. A few cases in hand let triage choose the unfamiliar ones."""
 _SLOW_SHARE, _COMPILES_FOR_A_SLOW_CASE = 0.1, 25
 _UNHURRIED_SHARE = 0.12
 _PROBING_SHARE = 0.6
@@ -118,7 +116,7 @@ class Hunt(Campaign):
             yield partial(self.queue.next_job, "slow")
         if self._share("unhurried") < _UNHURRIED_SHARE:
             yield partial(self.queue.next_job, "unhurried")
-        long_queue = _LONG_QUEUE_FOR_EACH_WORKER * self.session.pool.size
+        long_queue = LONG_QUEUE_FOR_EACH_WORKER * self.session.pool.size
         is_short = len(self.queue.waiting("usual")) < long_queue
         has_room = 2 * self._batches_running < self.session.pool.size
         owed = (

@@ -6,14 +6,14 @@ from nilpy_fuzz.campaign.commit.aim import Truth
 from nilpy_fuzz.campaign.summary import CommitSummary, Summary
 from nilpy_fuzz.ledger.store import Record
 from nilpy_fuzz.report.hints import describe_suspect, likeliest
-from nilpy_fuzz.report.terminal import line, plural
+from nilpy_fuzz.report.terminal import line, plural, some_of
 
 _NAMES_SHOWN, _NAMES_SHOWN_LIVE = 30, 3
 _DIFFERENCES_SHOWN, _SUSPECTS_SHOWN = 3, 3
 
 
-def _named(names: Sequence[str], most: int = _NAMES_SHOWN) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
+def _named(names: Sequence[str]) -> str:
+    return some_of(names, _NAMES_SHOWN)
 
 
 def _entered(truth: Truth) -> list[str]:
@@ -24,7 +24,7 @@ def _entered(truth: Truth) -> list[str]:
 def live_truth(truth: Truth) -> str:
     if len(truth.not_traced) == len(truth.changed):
         return ""
-    left = f"; not yet {_named(truth.not_reached, _NAMES_SHOWN_LIVE)}" if truth.not_reached else ""
+    left = f"; not yet {some_of(truth.not_reached, _NAMES_SHOWN_LIVE)}" if truth.not_reached else ""
     return f" | {len(_entered(truth))} of {len(truth.changed)} changed procedures ran{left}"
 
 

@@ -8,7 +8,7 @@ from nilpy_fuzz.ledger.lifecycle import ranked_members
 from nilpy_fuzz.ledger.store import Record
 from nilpy_fuzz.report.commit import commit_rows, show_differences, show_regressions
 from nilpy_fuzz.report.reach import describe_shares
-from nilpy_fuzz.report.terminal import line, list_findings, plural
+from nilpy_fuzz.report.terminal import line, list_findings, plural, some_of
 
 _NAMES_SHOWN = 4
 _NEW_SHOWN = 15
@@ -16,9 +16,7 @@ _RELATED_SHOWN = 5
 
 
 def _some(names: Iterable[str]) -> str:
-    listed = list(names)
-    more = f" and {len(listed) - _NAMES_SHOWN} more" if listed[_NAMES_SHOWN:] else ""
-    return ", ".join(listed[:_NAMES_SHOWN]) + more
+    return some_of(names, _NAMES_SHOWN)
 
 
 def _hunt_rows(summary: Summary) -> dict[str, str]:

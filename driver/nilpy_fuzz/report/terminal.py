@@ -3,7 +3,7 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import zip_longest
 
 from rich.columns import Columns
@@ -60,6 +60,13 @@ def print_json(value: object) -> None:
 
 def plural(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def some_of(names: Iterable[str], most: int) -> str:
+    """The first `most` names, and how many more there are."""
+    listed = list(names)
+    more = f" and {len(listed) - most} more" if listed[most:] else ""
+    return ", ".join(listed[:most]) + more
 
 
 def _source(source: str) -> RenderableType:

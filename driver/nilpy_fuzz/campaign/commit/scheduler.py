@@ -7,7 +7,7 @@ from functools import partial
 from nilpy_fuzz.campaign.commit.aim import Aim, ChangedCode, find_changed_code
 from nilpy_fuzz.campaign.commit.comparison import Compared, Difference, Round, compare_builds
 from nilpy_fuzz.campaign.commit.supply import Supply, Turn
-from nilpy_fuzz.campaign.frame import Campaign, Plan
+from nilpy_fuzz.campaign.frame import LONG_QUEUE_FOR_EACH_WORKER, Campaign, Plan
 from nilpy_fuzz.campaign.fuzzing.orders import Order
 from nilpy_fuzz.campaign.session import Job, Session
 from nilpy_fuzz.inside.changes import Changes, changes_between
@@ -18,7 +18,6 @@ _SCALE_WHEN_COLD = 8
 """Without a warm compiler, a round is one pack."""
 _MAX_ROUND = 1000
 _DIFFERENCES_KEPT = 20
-_LONG_QUEUE_FOR_EACH_WORKER = 8
 
 
 def _changes(session: Session) -> Changes:
@@ -52,7 +51,7 @@ class CommitCheck(Campaign):
     def choose_job(self) -> Job | None:
         pool, queue = self.session.pool, self.queue
         # One regression shows in many programs. Once it is filed, the rest are known on sight.
-        is_long = len(queue.cases) >= _LONG_QUEUE_FOR_EACH_WORKER * pool.size
+        is_long = len(queue.cases) >= LONG_QUEUE_FOR_EACH_WORKER * pool.size
         choices: list[Callable[[], Job | None]] = [self._round_job, self._triage_job]
         if is_long or 2 * queue.in_hand < pool.size:
             choices.reverse()
